@@ -1,0 +1,73 @@
+#include <lehr/ops/compile/graph.h>
+
+#include <numeric>
+
+namespace lehr {
+namespace {
+
+Graph rebuild_live_nodes(const Graph& graph, const std::function<int(Graph&, Node)>& replace) {
+  std::vector<bool> live(graph.size());
+  for (const int id : graph.outputs) live[id] = true;
+  for (int id = graph.size() - 1; id >= 0; --id) {
+    if (!live[id]) continue;
+    for (const int input : graph[id].inputs) live[input] = true;
+  }
+
+  Graph result;
+  result.state_inputs = graph.state_inputs;
+  std::vector<int> renamed(graph.size(), -1);
+  for (const int id : graph.inputs) renamed[id] = result.add_input(graph[id].spec);
+  for (int id = 0; id < graph.size(); ++id) {
+    if (!live[id] || graph[id].op() == Op::input) continue;
+    Node node = graph[id];
+    for (int& input : node.inputs) input = renamed[input];
+    renamed[id] = replace(result, std::move(node));
+  }
+  for (const int id : graph.outputs) result.outputs.push_back(renamed[id]);
+  return result;
+}
+
+}  // namespace
+
+int Graph::add(Node node) {
+  nodes.push_back(std::move(node));
+  return size() - 1;
+}
+
+int Graph::add(const Primitive& primitive, const Spec& spec, std::vector<int> operands) {
+  return add({primitive, spec, std::move(operands)});
+}
+
+int Graph::add_input(const Spec& spec) { return inputs.emplace_back(add(Op::input, spec, {})); }
+
+std::vector<int> all_nodes(const Graph& graph) {
+  std::vector<int> ids(graph.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
+
+std::vector<std::vector<int>> users_of(const Graph& graph) {
+  std::vector<std::vector<int>> users(graph.size());
+  for (int id = 0; id < graph.size(); ++id) {
+    for (const int input : graph[id].inputs) users[input].push_back(id);
+  }
+  return users;
+}
+
+Graph rewrite(const Graph& graph, const std::function<int(Graph&, Node)>& replace) {
+  return rebuild_live_nodes(rebuild_live_nodes(graph, replace),
+                            [](Graph& result, Node node) { return result.add(std::move(node)); });
+}
+
+void separate_outputs(Graph& graph) {
+  std::vector<bool> taken(graph.size());
+  for (const int id : graph.inputs) taken[id] = true;
+  for (int& output : graph.outputs) {
+    int source = output;
+    while (graph[source].op() == Op::reshape) source = graph[source].inputs[0];
+    if (taken[source]) output = graph.add(Op::broadcast, graph[output].spec, {output});
+    taken[source] = true;
+  }
+}
+
+}  // namespace lehr

@@ -1,0 +1,75 @@
+#include <lehr/ops/compile/program.h>
+
+#include <lehr/ops/compile/cost.h>
+#include <lehr/ops/profile.h>
+
+#include <set>
+
+namespace lehr {
+
+Step::Step(std::vector<int> reads, std::vector<int> writes, KernelPtr prepared)
+    : kernel(std::move(prepared)), inputs(std::move(reads)), outputs(std::move(writes)) {}
+
+Step::Step(const Group& group, KernelPtr prepared) : Step(group.inputs, group.outputs, std::move(prepared)) {
+  label = label_of(group);
+  flops = flops_of(group.graph, group.last());
+  bytes = bytes_moved_by(group);
+  for (int output = 0; output < std::ssize(outputs); ++output) {
+    for (int input = 0; input < std::ssize(inputs); ++input) {
+      if (group.can_overwrite(input, output)) overwritable.emplace_back(input, output);
+    }
+  }
+}
+
+Program::Program(const Graph& graph, std::vector<Step> steps, const CompileOptions& options)
+    : steps_(std::move(steps)), plan_(plan_memory(graph, steps_, options.reuse_memory)) {
+  for (const Step& step : steps_) {
+    most_operands_ = std::max(most_operands_, step.inputs.size() + step.outputs.size());
+  }
+}
+
+void Program::run(void* const* operands, void* arena, bool state_changed) const {
+  PointerSpace space;
+  std::pmr::vector<void*> pointers(most_operands_, space.resource());
+
+  auto* const base = static_cast<std::byte*>(arena);
+  Profile* const profile = Profile::current();
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    const Step& step = steps_[index];
+    if (step.state_only && !state_changed) continue;
+    const StepPlaces& places = plan_.steps[index];
+    std::ranges::transform(places.operands, pointers.begin(), [&](const Place& place) -> void* {
+      return place.in_arena ? base + place.position : operands[place.position];
+    });
+    const Operands memory{pointers.data(), base + places.workspace};
+    if (profile != nullptr && step.kernel->inner_kernels() == 0) {
+      profile->time(step.label, step.flops, step.bytes, [&] { step.kernel->run(memory); });
+    } else {
+      step.kernel->run(memory);
+    }
+  }
+}
+
+ProgramStats Program::stats() const {
+  int kernels = 0;
+  for (const Step& step : steps_) kernels += std::max(1, step.kernel->inner_kernels());
+  return {kernels, plan_.bytes};
+}
+
+void prepend_constants(const Graph& graph, std::vector<Step>& steps,
+                       const std::function<KernelPtr(const Group&)>& make_kernel) {
+  std::set<int> needed;
+  const auto note = [&](int id) {
+    while (graph[id].op() == Op::reshape) id = graph[id].inputs[0];
+    if (graph[id].op() == Op::constant) needed.insert(id);
+  };
+  std::ranges::for_each(graph.outputs, note);
+  for (const Step& step : steps) std::ranges::for_each(step.inputs, note);
+  for (const int id : needed) {
+    Group group{.outputs = {id}};
+    group.graph.outputs = {group.graph.add(graph[id])};
+    steps.emplace(steps.begin(), group, make_kernel(group));
+  }
+}
+
+}  // namespace lehr

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <lehr/ops/backend.h>
+
+namespace lehr::cpu {
+
+Backend& backend();
+
+}  // namespace lehr::cpu

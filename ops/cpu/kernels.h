@@ -1,0 +1,33 @@
+#pragma once
+
+#include <lehr/ops/compile/kernel.h>
+#include <lehr/ops/compile/schedule.h>
+
+namespace lehr::cpu {
+
+struct KernelSettings {
+  int threads = 1;
+  bool accumulate = false;  // add to the output instead of replacing it
+};
+
+// Picks the fastest kernel for a group.
+KernelPtr make_kernel(const Group& group, KernelSettings settings);
+
+inline constexpr size_t kMostFusedNodes = 48;
+bool can_fuse(const Graph& graph, const Node& node);
+
+// The kernels to pick from. Unless noted they take f32 operands that are not empty.
+KernelPtr make_elementwise(const Group& group, int threads);  // f32 and bool
+KernelPtr make_copy(const Group& group, int threads);       // transpose, slice, pad and concat, of any dtype
+KernelPtr make_reduction(const Group& group, int threads);  // sum and max
+KernelPtr make_pool(const Group& group, int threads);       // and spread
+KernelPtr make_random(const Group& group, int threads);
+KernelPtr make_onednn_convolution(const Group& group, int threads);
+KernelPtr make_onednn_matmul(const Group& group, KernelSettings settings);
+KernelPtr make_winograd_convolution(const Group& group, int threads);  // and input gradient, and pack_weights
+KernelPtr make_winograd_weight_grad(const Group& group, KernelSettings settings);
+
+// total[i] += addend[i]
+void add_into(float* total, const float* addend, int64_t count, int threads);
+
+}  // namespace lehr::cpu

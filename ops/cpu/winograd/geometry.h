@@ -1,0 +1,56 @@
+#pragma once
+
+#include <lehr/ops/primitives.h>
+
+#include <vector>
+
+namespace lehr::cpu {
+
+// The pixels (or taps) top + i·step, left + j·step of an image (or kernel). Those outside it count as zero.
+struct Lattice {
+  int64_t top = 0;
+  int64_t left = 0;
+  int64_t step = 1;
+};
+
+// A stride-1 correlation of one lattice of the source with one of the kernel's taps.
+struct Phase {
+  Lattice pixels;
+  Lattice taps;
+};
+
+// The phases whose sum is one lattice of the result.
+struct Pass {
+  std::vector<Phase> phases;
+  Lattice result;
+};
+
+// Stride 1 is one pass of one 3×3 phase. Stride 2 splits into four 2×2 phases: they add up in a convolution,
+// and each fills its own quarter of an input gradient. A weight gradient has its convolution's pass.
+std::vector<Pass> passes_of(const Winograd& winograd);
+
+bool suits_winograd(const Convolution& conv, const Shape& kernel, const Shape& output);
+
+// Channels are padded to whole cache lines, and the result's are taken kBlock at a time.
+inline constexpr int64_t kLine = 16;
+inline constexpr int64_t kBlock = 64;
+
+// The layout of transformed weights: [pass][block][point][depth][columns of a block].
+struct WeightLayout {
+  // `kernel` is [source channels, height, width, result channels].
+  WeightLayout(const Winograd& winograd, int64_t source_channels, int64_t result_channels);
+
+  // The spare line keeps the points, which are written together, out of each other's cache sets.
+  int64_t point_stride(int64_t rows) const { return rows * block_width + kLine; }
+  int64_t block_floats() const { return points * point_stride(depth); }
+  int64_t floats() const { return passes * blocks * block_floats(); }
+
+  int64_t passes;
+  int64_t points;
+  int64_t phase_depth;  // source channels, padded
+  int64_t depth;        // over all phases of a pass
+  int64_t block_width;
+  int64_t blocks;
+};
+
+}  // namespace lehr::cpu
