@@ -1,0 +1,64 @@
+#include <lehr/benchmarks/bench.h>
+
+#include <lehr/benchmarks/measure.h>
+#include <lehr/ops/cpu/isa.h>
+
+#include <nlohmann/json.hpp>
+
+namespace lehr {
+namespace {
+
+std::string time_text(double seconds) {
+  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", 1e3 * seconds) : fmt::format("{:.2f} µs", 1e6 * seconds);
+}
+
+std::string speed_text(const Measurement& row, const MachineLimits& limits) {
+  const auto against = [&](double amount, double limit, const char* unit) {
+    return fmt::format("{:>7.1f} {:<7} {:>4.0f}%", amount / row.seconds / 1e9, unit,
+                       100 * amount / row.seconds / limit);
+  };
+  if (row.flops > 0) return against(row.flops, limits.flops, "GFLOP/s");
+  return row.bytes > 0 ? against(row.bytes, limits.copy_bytes, "GB/s") : "";
+}
+
+}  // namespace
+
+void run_bench(const BenchCommand& command) {
+  require(command.seconds > 0 && command.seconds <= 3600, "--seconds must be above 0 and at most 3600");
+  const auto is_wanted = [&](const char* suite) { return std::ranges::count(command.suites, suite) > 0; };
+  const bool everything = command.suites.empty() && command.cases.empty();
+  std::vector<std::string> cases = command.cases;
+  if (cases.empty() && (everything || is_wanted("steps"))) {
+    cases = {"mlp:128:2:128", "resnet12:16:32x32x1:128", "resnet12:64:32x32x1:128"};
+  }
+
+  const MachineLimits limits = measure_machine();
+  fmt::print(
+      "device {}, {} threads, {}; measured limits: {:.0f} GFLOP/s, and {:.1f} GB/s for a streaming copy\n",
+      default_device(), thread_count(), cpu::instruction_set(), limits.flops / 1e9, limits.copy_bytes / 1e9);
+  fmt::print(
+      "Arithmetic is counted the plain way, so Winograd's algorithm can pass 100%, as can data that stays in "
+      "cache.\n");
+  nlohmann::json report = {{"device", format_as(default_device())},
+                           {"threads", thread_count()},
+                           {"instruction_set", cpu::instruction_set()},
+                           {"peak_flops", limits.flops},
+                           {"copy_bytes_per_second", limits.copy_bytes}};
+  const auto show = [&](const std::vector<Measurement>& rows) {
+    for (const Measurement& row : rows) {
+      fmt::print("{:<28}{:<16}{:>12}  {}\n", row.name, row.work, time_text(row.seconds),
+                 speed_text(row, limits));
+      report["results"].push_back({{"name", row.name},
+                                   {"work", row.work},
+                                   {"seconds", row.seconds},
+                                   {"flops", row.flops},
+                                   {"bytes", row.bytes}});
+    }
+    std::fflush(stdout);
+  };
+  for (const std::string& name : cases) show(measure_steps(name, command.seconds));
+  if (everything || is_wanted("ops")) show(measure_ops(command.seconds / 20));
+  if (!command.json.empty()) write_file(command.json, report.dump(2) + "\n");
+}
+
+}  // namespace lehr

@@ -1,0 +1,52 @@
+#include <lehr/benchmarks/measure.h>
+#include <lehr/lehr.h>
+#include <lehr/ops/profile.h>
+
+#include <sstream>
+
+namespace lehr {
+namespace {
+
+std::pair<Recipe, Shape> parse_case(const std::string& name) {
+  Recipe recipe{.steps = 1'000'000, .lr = 1e-4};
+  Shape example;
+  std::istringstream text(name);
+  char separator = 0;
+  std::getline(text, recipe.model, ':') >> recipe.width >> separator;
+  for (int64_t size = 0; text >> size >> separator;) {
+    example.push_back(size);
+    if (separator != 'x') break;
+  }
+  require(text >> recipe.batch && text.eof(), "'{}' is not a case such as resnet12:16:32x32x1:128", name);
+  return {recipe, example};
+}
+
+Measurement measure(const std::string& name, const std::string& work, const std::function<void()>& call,
+                    double budget) {
+  const double seconds = time_call(call, budget);
+  const Profile profile;
+  call();
+  return {name, work, seconds, profile.flops()};
+}
+
+}  // namespace
+
+std::vector<Measurement> measure_steps(const std::string& name, double budget) {
+  const auto [recipe, example] = parse_case(name);
+  recipe.check();
+  const Generator generator(0);
+  const Dataset data(uniform(example.inserted(0, 2 * recipe.batch), generator.next()));
+  std::optional<Trainer> trainer(std::in_place, recipe, data);
+  const Measurement training = measure(name, "train", [&] { trainer->step(); }, budget);
+  trainer->check_health();
+
+  const Model model = trainer->model();
+  trainer.reset();
+  const auto step = compile([&](const Tensor& x, const Tensor& temperature) {
+    return langevin_step(model.energy, x, kLangevinStepSize, temperature, generator.next());
+  });
+  Tensor x = data.rows(0, recipe.batch);
+  return {training, measure(name, "langevin", [&] { x = step(x, scalar(1)); }, budget)};
+}
+
+}  // namespace lehr

@@ -1,0 +1,5 @@
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+
+lehr_library(models)
+target_link_libraries(lehr_models PUBLIC lehr::autodiff PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

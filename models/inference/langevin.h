@@ -1,0 +1,28 @@
+#pragma once
+
+#include <lehr/models/model.h>
+
+namespace lehr {
+
+inline constexpr int64_t kAnnealingSteps = 2700;
+inline constexpr double kLangevinStepSize = 0.02;
+
+// x − (h²/2)·∇E(x) + h·√T·ε
+Tensor langevin_step(const Energy& energy, const Tensor& x, double step_size, const Tensor& temperature,
+                     const Key& key);
+
+// The paper's temperatures, stretched to `steps`: a spell at 100, a geometric fall to 1, and a linear one to
+// 0.
+std::vector<double> annealing_schedule(int64_t steps = kAnnealingSteps);
+
+using OnProgress = std::function<void(int64_t done)>;
+
+// One step at each temperature. Throws if a chain diverges.
+Tensor langevin(const Energy& energy, Tensor start, double step_size, const std::vector<double>& temperatures,
+                const Key& key, const OnProgress& on_progress = {});
+
+// Annealed Langevin from noise, and a last denoising jump. The samples are in the user's units.
+Tensor sample(const Model& model, int64_t count, const Key& key, int64_t steps = kAnnealingSteps,
+              const OnProgress& on_progress = {});
+
+}  // namespace lehr

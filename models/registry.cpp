@@ -1,0 +1,47 @@
+#include <lehr/models/registry.h>
+
+#include <fmt/ranges.h>
+#include <lehr/models/zoo/zoo.h>
+
+#include <ranges>
+
+namespace lehr {
+namespace {
+
+std::vector<EnergyKind>& kinds() {
+  static std::vector<EnergyKind> all = {
+      mlp(),
+      resnet("resnet6", {0, 1, 1, 1}),
+      resnet("resnet12", {0, 2, 2, 2}),
+      resnet("resnet18", {0, 3, 3, 3}),
+      resnet("resnet34", {3, 4, 6, 3}),
+  };
+  return all;
+}
+
+}  // namespace
+
+void register_energy(EnergyKind kind) {
+  require(std::ranges::count(kinds(), kind.name, &EnergyKind::name) == 0,
+          "an energy named '{}' is already registered", kind.name);
+  kinds().push_back(std::move(kind));
+}
+
+const std::vector<EnergyKind>& registered_energies() { return kinds(); }
+
+Energy build_energy(const Parameters& parameters, const Architecture& architecture) {
+  constexpr int64_t kMostWidth = 65536;
+  constexpr int64_t kMostDepth = 1000;
+  const auto kind = std::ranges::find(kinds(), architecture.name, &EnergyKind::name);
+  require(kind != kinds().end(), "unknown model '{}': choose from {}", architecture.name,
+          fmt::format("{}", fmt::join(kinds() | std::views::transform(&EnergyKind::name), ", ")));
+  require(architecture.width >= 1 && architecture.width <= kMostWidth,
+          "the width must be from 1 to {}, not {}", kMostWidth, architecture.width);
+  require(architecture.depth >= 1 && architecture.depth <= kMostDepth,
+          "the depth must be from 1 to {}, not {}", kMostDepth, architecture.depth);
+  check_shape("an example", architecture.example);
+  require(architecture.example.product() > 0, "examples of shape {} are empty", architecture.example);
+  return kind->build(parameters, architecture);
+}
+
+}  // namespace lehr

@@ -1,0 +1,55 @@
+// The residual energy of Li, Chen and Sommer (2023): ELU, mean pooling, and no normalisation.
+
+#include <lehr/autodiff/functions.h>
+#include <lehr/models/layers/head.h>
+#include <lehr/models/layers/residual.h>
+#include <lehr/models/zoo/zoo.h>
+
+#include <numeric>
+
+namespace lehr {
+namespace {
+
+constexpr int64_t kShrinkage = 8;
+
+Tensor pad_to_fit(const Tensor& images) {
+  const int64_t rows = round_up(images.size(1), kShrinkage) - images.size(1);
+  const int64_t columns = round_up(images.size(2), kShrinkage) - images.size(2);
+  return pad(images, {0, rows / 2, columns / 2, 0}, {0, rows - rows / 2, columns - columns / 2, 0});
+}
+
+Energy build_resnet(const Parameters& parameters, const Architecture& architecture,
+                    const std::array<int, 4>& stages) {
+  const Shape& image = architecture.example;
+  require(image.rank() == 3, "{} needs images, but the examples have shape {}: use the model mlp for tables",
+          architecture.name, image);
+  int64_t channels = architecture.width;
+  const Conv2d stem(parameters / "stem", image[2], channels);
+  std::vector<ResidualBlock> blocks;
+  for (size_t stage = 0; stage < stages.size(); ++stage) {
+    for (int block = 0; block < stages[stage]; ++block) {
+      const Resample resample = stage > 0 && block == 0 ? Resample::down : Resample::none;
+      channels =
+          blocks.emplace_back(parameters / "blocks" / std::ssize(blocks), channels, resample).outputs();
+    }
+  }
+  const int64_t features = ceil_div(image[0], kShrinkage) * ceil_div(image[1], kShrinkage) * channels;
+  const EnergyHead head(parameters / "head", features, architecture.head);
+
+  return [stem, blocks, head](const Tensor& x) {
+    Tensor h = stem(pad_to_fit(x));
+    for (const ResidualBlock& block : blocks) h = block(h);
+    return head(h);
+  };
+}
+
+}  // namespace
+
+EnergyKind resnet(const std::string& name, const std::array<int, 4>& blocks) {
+  return {name, fmt::format("{} residual blocks, for images", std::reduce(blocks.begin(), blocks.end())),
+          [blocks](const Parameters& parameters, const Architecture& architecture) {
+            return build_resnet(parameters, architecture, blocks);
+          }};
+}
+
+}  // namespace lehr

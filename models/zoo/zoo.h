@@ -1,0 +1,12 @@
+#pragma once
+
+#include <lehr/models/registry.h>
+
+namespace lehr {
+
+EnergyKind mlp();
+
+// The blocks at full size, and then in each of three stages that begin by halving the sides.
+EnergyKind resnet(const std::string& name, const std::array<int, 4>& blocks);
+
+}  // namespace lehr

@@ -1,0 +1,32 @@
+find_package(doctest CONFIG REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(lehr-tests ${sources})
+target_link_libraries(lehr-tests PRIVATE lehr::train doctest::doctest)
+target_include_directories(lehr-tests PRIVATE .)
+target_compile_definitions(lehr-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                                              LEHR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+# Optimising the tests would only slow the build.
+target_compile_options(lehr-tests PRIVATE -O0)
+target_precompile_headers(lehr-tests PRIVATE support/testing.h)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+add_dependencies(lehr-tests lehr)
+
+# One test for each file, named like it. A file whose tests cannot run here says so: see skip() in testing.h.
+function(add_file_test name source)
+  add_test(NAME ${name} COMMAND lehr-tests --source-file=*/tests/${source} --no-intro)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endfunction()
+
+file(GLOB_RECURSE test_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+foreach(source ${test_files})
+  string(REGEX REPLACE "_test\\.cpp$" "" name ${source})
+  add_file_test(${name} ${source})
+  # Vector code is tested on the narrower instruction sets as well.
+  if(name MATCHES "^ops/(op_table|special_values|winograd|random_graphs)$")
+    foreach(isa avx2 baseline)
+      add_file_test(${name}:${isa} ${source})
+      set_tests_properties(${name}:${isa} PROPERTIES ENVIRONMENT LEHR_CPU_ISA=${isa})
+    endforeach()
+  endif()
+endforeach()

@@ -1,0 +1,79 @@
+#include <lehr/train/data/pictures.h>
+
+#include <lehr/autodiff/functions.h>
+#include <png.h>
+
+#include <cmath>
+
+namespace lehr {
+namespace {
+
+// A table of one column is drawn against evenly spread heights.
+Tensor plane_of(const Tensor& points) {
+  if (points.size(1) > 1) return slice(points, 1, 0, 2);
+  return concat({points, unsqueeze(linspace(0, 1, points.size(0), points.dtype()), 1)}, 1);
+}
+
+}  // namespace
+
+void write_png(const Path& path, const Tensor& image) {
+  constexpr std::array<png_uint_32, 4> kFormats = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
+                                                   PNG_FORMAT_RGBA};
+  require(image.rank() == 3, "write_png: expected one image as H,W,C but the shape is {}", image.shape());
+  if (image.size(2) > std::ssize(kFormats))
+    return write_png(path, reshape(transpose(image), {image.size(0), -1, 1}));
+
+  const std::vector<int64_t> levels = (255 * clamp(image, 0, 1) + 0.5).values<int64_t>();
+  const std::vector<png_byte> pixels(levels.begin(), levels.end());
+  png_image header{.version = PNG_IMAGE_VERSION,
+                   .width = static_cast<png_uint_32>(image.size(1)),
+                   .height = static_cast<png_uint_32>(image.size(0)),
+                   .format = kFormats.at(image.size(2) - 1)};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
+  std::string encoded(size, '\0');
+  require(png_image_write_to_memory(&header, encoded.data(), &size, 0, pixels.data(), 0, nullptr) != 0,
+          "cannot write {}: {}", path.string(), header.message);
+  write_file(path, std::string_view(encoded).substr(0, size));
+}
+
+Tensor image_grid(const Tensor& images, int64_t columns) {
+  constexpr int64_t kGap = 2;
+  constexpr double kGapShade = 0.25;
+  require(images.rank() == 4 && images.size() > 0,
+          "image_grid: expected images as N,H,W,C but the shape is {}", images.shape());
+  const int64_t count = images.size(0);
+  if (columns <= 0) columns = static_cast<int64_t>(std::ceil(std::sqrt(count)));
+  const int64_t rows = ceil_div(count, columns);
+  const Tensor cells = pad(images - kGapShade, {0, kGap, kGap, 0}, {rows * columns - count, 0, 0, 0});
+  const Tensor grid =
+      transpose(reshape(cells, cells.shape().with(0, columns).inserted(0, rows)), {0, 2, 1, 3, 4});
+  return pad(reshape(grid, {rows * cells.size(1), columns * cells.size(2), -1}), {0, 0, 0}, {kGap, kGap, 0}) +
+         kGapShade;
+}
+
+Tensor scatter_plot(const Tensor& points, const Tensor& background) {
+  constexpr int64_t kSide = 512;
+  constexpr int64_t kMargin = 16;
+  using Colour = std::array<float, 3>;
+  std::vector<std::pair<Tensor, Colour>> layers;
+  if (background.defined()) layers.emplace_back(plane_of(background), Colour{0.75F, 0.75F, 0.75F});
+  layers.emplace_back(plane_of(points), Colour{0.1F, 0.3F, 0.8F});
+  const Tensor all = concat({layers.front().first, layers.back().first}, 0);
+  const Tensor low = min(all, 0);
+  const Tensor span = maximum(max(all, 0) - low, 1e-30);
+
+  std::vector<float> pixels(kSide * kSide * 3, 1);
+  for (const auto& [plane, colour] : layers) {
+    const auto places = (kMargin + (kSide - 2 * kMargin) * ((plane - low) / span)).values<int64_t>();
+    for (size_t i = 0; i < places.size(); i += 2) {
+      for (int64_t dot = 0; dot < 9; ++dot) {
+        const int64_t x = std::clamp<int64_t>(places[i], 1, kSide - 2) + dot % 3 - 1;
+        const int64_t y = kSide - 1 - std::clamp<int64_t>(places[i + 1], 1, kSide - 2) + dot / 3 - 1;
+        std::ranges::copy(colour, &pixels[(y * kSide + x) * 3]);
+      }
+    }
+  }
+  return Tensor::from(pixels, {kSide, kSide, 3});
+}
+
+}  // namespace lehr
