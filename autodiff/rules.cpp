@@ -124,7 +124,9 @@ Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
     case Op::uniform:
     case Op::normal:
     case Op::input:
-    case Op::pack_weights: break;
+    case Op::pack_weights:
+    case Op::unfold:
+    case Op::fold: break;
   }
   return {};
 }

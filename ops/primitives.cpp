@@ -9,7 +9,7 @@ namespace lehr {
 const char* name_of(Op op) {
 #define LEHR_NAME(name, ...) #name,
   static constexpr std::array kNames = {LEHR_FORMULA_OPS(LEHR_NAME) LEHR_STRUCTURED_OPS(LEHR_NAME) "input",
-                                        "pack_weights"};
+                                        "pack_weights", "unfold", "fold"};
 #undef LEHR_NAME
   return kNames[static_cast<int>(op)];
 }

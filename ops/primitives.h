@@ -72,6 +72,8 @@ enum class Op : std::uint8_t {
   // The rest appear in graphs only, never on a tape.
   input,
   pack_weights,
+  unfold,  // images to the [N, H, W, kernel rows, kernel columns, C] values that a convolution reads
+  fold,    // its transpose
 };
 #undef LEHR_ENUMERATOR
 
@@ -128,7 +130,7 @@ struct Winograd {
   int64_t stride = 1;
   Extent padding = 0;
   Extent kernel = 3;
-  bool packed = false;  // the kernel operand comes from pack_weights
+  bool transformed = false;  // whether pack_weights has transformed the kernel, or only laid it out
   bool operator==(const Winograd&) const = default;
 };
 

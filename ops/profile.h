@@ -24,7 +24,7 @@ class Profile {
   double flops() const;
 
   // The slowest kernels first.
-  std::string table(size_t most_rows = 40) const;
+  std::string table(size_t most_rows = 70) const;
 
  private:
   struct Total {

@@ -65,7 +65,10 @@ class Planner {
       owners_.push_back(is_view ? owners_[graph[id].inputs[0]] : id);
     }
     for (int index = 0; index < std::ssize(steps); ++index) {
-      for (const int id : steps[index].inputs) value(id).last_read = index;
+      for (const int id : steps[index].inputs) {
+        value(id).last_read = index;
+        value(id).read_every_run |= !steps[index].state_only;
+      }
     }
     size_t position = 0;
     for (const int id : graph.inputs) value(id).place = {false, position++};
@@ -88,6 +91,7 @@ class Planner {
   struct Value {
     int written = -1;
     int last_read = -1;
+    bool read_every_run = false;
     std::optional<Place> place;
     bool returnable = false;  // it holds arena space that is free after its last read
   };
@@ -111,7 +115,7 @@ class Planner {
   void place_output(const Step& step, int id) {
     Value& output = value(id);
     if (output.place) return;
-    if (step.state_only) {
+    if (step.state_only && output.read_every_run) {
       output.place = {true, space_.take_fresh(graph_[id].spec.bytes())};
       return;
     }

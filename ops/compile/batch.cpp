@@ -29,6 +29,8 @@ std::optional<Slicing> slicing_of(const Graph& graph, const Node& node) {
 
   if (has_formula(node.op())) return matching;
   switch (node.op()) {
+    case Op::unfold:
+    case Op::fold:
     case Op::reshape: return Slicing{{true}};
     case Op::sum: return matching.reads_rows[0] ? matching : Slicing{{true}, true};
     case Op::max:
@@ -97,7 +99,7 @@ void BatchSplit::classify(int id) {
   const Node& node = graph_[id];
   const bool follows =
       std::ranges::any_of(node.inputs, [&](int input) { return phases_[input] != Phase::before; });
-  if (!follows && flops_of(graph_, node) == 0) return;
+  if (!follows && flops_of(graph_, node) == 0 && node.op() != Op::unfold) return;
   phases_[id] = follows ? Phase::after : Phase::before;
 
   // The terms of a gradient go straight into one total.

@@ -21,11 +21,11 @@ struct Operands {
 // Stack space for lists of operands: threads share a program, and a replay must not allocate.
 class PointerSpace {
  public:
-  PointerSpace() : resource_(stack_.data(), sizeof(stack_)) {}
+  PointerSpace() : resource_(stack_.data(), stack_.size()) {}
   std::pmr::memory_resource* resource() { return &resource_; }
 
  private:
-  std::array<void*, 2048> stack_;
+  alignas(void*) std::array<std::byte, 16384> stack_;
   std::pmr::monotonic_buffer_resource resource_;
 };
 

@@ -11,6 +11,7 @@ struct CompileOptions {
   bool winograd = true;       // fewer multiplications in 3×3 and folded convolutions
   bool reuse_weights = true;  // prepare weights once per change rather than once per call
   bool slice_batch = true;    // take a few examples at a time through the whole network
+  int slice_rows = 0;         // examples in a slice; 0 leaves it to the backend
   bool reuse_memory = true;   // share the arena between values whose lives do not overlap
 };
 

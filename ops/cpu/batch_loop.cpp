@@ -4,8 +4,8 @@
 #include <lehr/ops/cpu/kernels.h>
 #include <lehr/ops/cpu/steps.h>
 #include <lehr/ops/cpu/threads.h>
-#include <lehr/ops/cpu/tune.h>
 
+#include <limits>
 #include <map>
 
 namespace lehr::cpu {
@@ -19,18 +19,46 @@ struct Lanes {
   int threads_each = 1;
 };
 
+// The fewest rows that an example gives a product, among the products that matter.
+int64_t fewest_rows_per_example(const Graph& graph, const BatchSplit& split) {
+  double heaviest = 0;
+  for (const int id : split.members()) heaviest = std::max(heaviest, flops_of(graph, graph[id]));
+  int64_t fewest = std::numeric_limits<int64_t>::max();
+  for (const int id : split.members()) {
+    if (flops_of(graph, graph[id]) < heaviest / 4) continue;
+    const Shape& operand = graph.input_of(graph[id], 0).shape();
+    fewest = std::min(fewest, ceil_div(operand.product() / operand[-1], split.batch()));
+  }
+  return fewest;
+}
+
 // Small slices keep activations in cache and memory low, but every slice reads all the weights, and every
 // lane needs its own gradient totals.
-Lanes choose_lanes(const Graph& graph, const BatchSplit& split) {
-  const int64_t batch = split.batch();
-  const int threads = thread_count();
+Lanes choose_lanes(const Graph& graph, const BatchSplit& split, int slice_rows) {
+  constexpr int64_t kRowsThatRepayWeights = 256;
+  constexpr int64_t kFewestRowsInALane = 64;
+  constexpr double kFlopsWorthALane = 2e6;
+  constexpr double kMostBytesOfTotals = 512e6;
+
   double flops = 0;
   for (const int id : split.members()) flops += flops_of(graph, graph[id]);
-  (void)flops;
+  double total_bytes = 1;
+  for (const auto [id, by_rows] : split.outputs())
+    total_bytes += by_rows ? 0 : static_cast<double>(graph[id].spec.bytes());
+  const int64_t batch = split.batch();
+  const int64_t rows_each = fewest_rows_per_example(graph, split);
+  const int64_t examples = slice_rows > 0 ? slice_rows : ceil_div(kRowsThatRepayWeights, rows_each);
+  const int64_t worthwhile = slice_rows > 0 ? batch
+                                            : std::min(batch * rows_each / kFewestRowsInALane,
+                                                       static_cast<int64_t>(flops / kFlopsWorthALane));
+
+  const int threads = thread_count();
   Lanes plan;
-  plan.lanes = std::min<int64_t>(std::min<int64_t>(threads, batch), tune("LANES", 1000));
+  plan.lanes = std::clamp<int64_t>(
+      std::min({batch, worthwhile, static_cast<int64_t>(kMostBytesOfTotals / total_bytes)}), 1, threads);
+  while (threads % plan.lanes != 0) --plan.lanes;
   plan.threads_each = threads / static_cast<int>(plan.lanes);
-  plan.slices = std::min(batch, round_up(ceil_div(batch, tune("ROWS", 8)), plan.lanes));
+  plan.slices = std::min(batch, round_up(ceil_div(batch, examples * plan.threads_each), plan.lanes));
   return plan;
 }
 
@@ -137,7 +165,7 @@ std::vector<int> nodes_of(const std::vector<BatchSplit::Operand>& operands) {
 std::optional<Step> make_batch_loop(const Graph& graph, const BatchSplit& split,
                                     const CompileOptions& options) {
   if (split.members().empty()) return std::nullopt;
-  const Lanes lanes = choose_lanes(graph, split);
+  const Lanes lanes = choose_lanes(graph, split, options.slice_rows);
   if (lanes.slices == 1) return std::nullopt;
   return Step(nodes_of(split.inputs()), nodes_of(split.outputs()),
               std::make_unique<BatchLoop>(graph, split, lanes, options));

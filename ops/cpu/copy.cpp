@@ -1,5 +1,6 @@
 // Transpose, slice, pad and concat are all copies between strided views.
 
+#include <hwy/highway.h>
 #include <lehr/ops/compile/views.h>
 #include <lehr/ops/cpu/kernels.h>
 #include <lehr/ops/cpu/layout.h>
@@ -7,6 +8,37 @@
 
 namespace lehr::cpu {
 namespace {
+
+constexpr int64_t kBlockSide = 64;
+
+// Both arrays are touched in whole runs. Only the buffer between them, whose stride is kind to the cache, is
+// not.
+void transpose_block(const float* from, int64_t from_stride, float* to, int64_t to_stride, int64_t rows,
+                     int64_t columns) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::Full128<float> four;
+  std::array<std::array<float, kBlockSide + 16>, kBlockSide> buffer;
+  const int64_t whole_columns = columns / 4 * 4;
+  const int64_t whole_rows = rows / 4 * 4;
+  for (int64_t column = 0; column < whole_columns; column += 4) {
+    const float* source = from + column * from_stride;
+    for (int64_t row = 0; row < whole_rows; row += 4) {
+      __builtin_prefetch(source + (8 + row / 4 % 4) * from_stride + row / 16 * 16);
+      float square[16];
+      hn::StoreInterleaved4(hn::LoadU(four, source + row), hn::LoadU(four, source + from_stride + row),
+                            hn::LoadU(four, source + 2 * from_stride + row),
+                            hn::LoadU(four, source + 3 * from_stride + row), four, square);
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i) hn::StoreU(hn::LoadU(four, square + 4 * i), four, &buffer[row + i][column]);
+    }
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = row < whole_rows ? whole_columns : 0; column < columns; ++column) {
+      buffer[row][column] = from[column * from_stride + row];
+    }
+    std::copy_n(buffer[row].begin(), columns, to + row * to_stride);
+  }
+}
 
 // A copy as a stack of planes: the last axis, and the one along which the source is densest.
 template <class T>
@@ -31,26 +63,24 @@ class PlaneCopy {
 
   void run(const T* from, T* to, int threads) const {
     const bool dense = columns_.from == 1 && columns_.to == 1;
-    const int64_t width = dense ? 16384 : 64;
-    const int64_t blocks_down = ceil_div(rows_.size, kBlockRows);
+    const int64_t width = dense ? 4096 : kBlockSide;
+    const int64_t blocks_down = ceil_div(rows_.size, kBlockSide);
     const int64_t blocks = blocks_down * ceil_div(columns_.size, width);
-    const int64_t block_size = std::min(rows_.size, kBlockRows) * std::min(columns_.size, width);
+    const int64_t block_size = std::min(rows_.size, kBlockSide) * std::min(columns_.size, width);
     parallel_ranges(threads, planes_.product() * blocks, block_size, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t plane = task / blocks;
-        const int64_t row = task % blocks % blocks_down * kBlockRows;
+        const int64_t row = task % blocks % blocks_down * kBlockSide;
         const int64_t column = task % blocks / blocks_down * width;
         copy_block(
             from + from_first_ + offset_of(plane, planes_, from_) + row * rows_.from + column * columns_.from,
             to + to_first_ + offset_of(plane, planes_, to_) + row * rows_.to + column * columns_.to,
-            std::min(kBlockRows, rows_.size - row), std::min(width, columns_.size - column), dense);
+            std::min(kBlockSide, rows_.size - row), std::min(width, columns_.size - column), dense);
       }
     });
   }
 
  private:
-  static constexpr int64_t kBlockRows = 16;
-
   struct Axis {
     int64_t size;
     int64_t from;
@@ -63,16 +93,15 @@ class PlaneCopy {
         std::copy_n(from + row * rows_.from, columns, to + row * rows_.to);
       return;
     }
-    // Eight columns at a time stay in cache even when their stride is a large power of two.
-    const int64_t from_step = columns_.from;
-    const int64_t to_step = columns_.to;
-    for (int64_t first = 0; first < columns; first += 8) {
-      const int64_t count = std::min<int64_t>(8, columns - first);
-      for (int64_t row = 0; row < rows; ++row) {
-        const T* source = from + row * rows_.from + first * from_step;
-        T* target = to + row * rows_.to + first * to_step;
-#pragma GCC unroll 8
-        for (int64_t k = 0; k < count; ++k) target[k * to_step] = source[k * from_step];
+    const Axis down = rows_;
+    const Axis across = columns_;
+    if constexpr (std::same_as<T, float>) {
+      if (down.from == 1 && across.to == 1)
+        return transpose_block(from, across.from, to, down.to, rows, columns);
+    }
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < columns; ++column) {
+        to[row * down.to + column * across.to] = from[row * down.from + column * across.from];
       }
     }
   }

@@ -35,6 +35,16 @@ class Accumulating final : public Kernel {
   int threads_;
 };
 
+// oneDNN takes some microseconds to start, and repacks operands. That pays only for large matrices.
+bool is_small_product(const Group& group) {
+  const Node& node = group.last();
+  const Transposed transposed = node.primitive.get<Transposed>();
+  const int64_t depth = group.input_spec(1).shape[-2];
+  const int64_t second_largest_side = std::max(std::min(node.shape()[-2], depth),
+                                               std::min(std::max(node.shape()[-2], depth), node.shape()[-1]));
+  return !transposed.right && second_largest_side <= 256;
+}
+
 KernelPtr make_overwriting(const Group& group, int threads, bool dense_f32) {
   const Node& node = group.last();
   if (has_formula(node.op()) && can_fuse(group.graph, node)) return make_elementwise(group, threads);
@@ -52,6 +62,8 @@ KernelPtr make_overwriting(const Group& group, int threads, bool dense_f32) {
     case Op::max: return make_reduction(group, threads);
     case Op::pool:
     case Op::spread: return make_pool(group, threads);
+    case Op::unfold:
+    case Op::fold: return make_unfold(group, threads);
     case Op::uniform:
     case Op::normal: return make_random(group, threads);
     default: return reference::make_kernel(group);
@@ -77,7 +89,9 @@ KernelPtr make_kernel(const Group& group, KernelSettings settings) {
     return node.op() == Op::conv_weight_grad ? make_winograd_weight_grad(group, settings)
                                              : make_winograd_convolution(group, settings.threads);
   }
-  if (node.op() == Op::matmul && dense_f32) return make_onednn_matmul(group, settings);
+  if (node.op() == Op::matmul && dense_f32) {
+    return is_small_product(group) ? make_small_matmul(group, settings) : make_onednn_matmul(group, settings);
+  }
   KernelPtr kernel = make_overwriting(group, settings.threads, dense_f32);
   if (!settings.accumulate) return kernel;
   return std::make_unique<Accumulating>(group, std::move(kernel), settings.threads);

@@ -23,6 +23,8 @@ KernelPtr make_reduction(const Group& group, int threads);  // sum and max
 KernelPtr make_pool(const Group& group, int threads);       // and spread
 KernelPtr make_random(const Group& group, int threads);
 KernelPtr make_onednn_convolution(const Group& group, int threads);
+KernelPtr make_small_matmul(const Group& group, KernelSettings settings);  // the right operand not transposed
+KernelPtr make_unfold(const Group& group, int threads);                    // and fold
 KernelPtr make_onednn_matmul(const Group& group, KernelSettings settings);
 KernelPtr make_winograd_convolution(const Group& group, int threads);  // and input gradient, and pack_weights
 KernelPtr make_winograd_weight_grad(const Group& group, KernelSettings settings);

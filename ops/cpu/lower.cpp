@@ -1,8 +1,9 @@
 #include <lehr/ops/cpu/lower.h>
 
 #include <lehr/ops/compile/cost.h>
-#include <lehr/ops/cpu/tune.h>
 #include <lehr/ops/cpu/winograd/geometry.h>
+
+#include <utility>
 
 namespace lehr::cpu {
 namespace {
@@ -51,8 +52,9 @@ int add_transpose(Graph& graph, int id, const Axes& order) {
 }
 
 int as_winograd(Graph& graph, Node node) {
-  // Larger transformed weights would come from main memory, which is slower than transforming them again.
-  const int64_t kMostPackedFloats = tune("PACK", 1024) * 1024;
+  // Larger transformed weights would not stay in cache, and fetching them is slower than transforming them
+  // again.
+  constexpr int64_t kMostPackedFloats = 256 << 10;
 
   const auto conv = node.primitive.get<Convolution>();
   const Shape kernel = conv_shapes(graph, node).kernel;
@@ -60,46 +62,91 @@ int as_winograd(Graph& graph, Node node) {
   if (node.op() != Op::conv_weight_grad) {
     int& weights = node.inputs[1];
     if (node.op() == Op::conv) weights = add_transpose(graph, weights, {3, 1, 2, 0});
-    const int64_t floats =
-        WeightLayout(winograd, graph[weights].shape()[0], graph[weights].shape()[3]).floats();
-    winograd.packed = floats <= kMostPackedFloats;
-    if (winograd.packed)
-      weights = graph.add({Op::pack_weights, winograd}, node.spec.with(Shape{floats}), {weights});
+    const Shape plain = graph[weights].shape();
+    winograd.transformed = true;
+    if (WeightLayout(winograd, plain[0], plain[3]).floats() > kMostPackedFloats) winograd.transformed = false;
+    const Shape packed{WeightLayout(winograd, plain[0], plain[3]).floats()};
+    weights = graph.add({Op::pack_weights, winograd}, node.spec.with(packed), {weights});
   }
   node.primitive.attributes = winograd;
   return graph.add(std::move(node));
 }
 
-bool is_pointwise(const Graph& graph, const Node& node) {
-  if (!is_convolution(node.op()) || node.primitive.get<Convolution>() != Convolution{}) return false;
-  const Shape kernel = conv_shapes(graph, node).kernel;
-  return kernel[1] == 1 && kernel[2] == 1;
+// Products with a side of one are elementwise work, which fuses. Weights are transposed beforehand, once.
+int add_matmul(Graph& graph, Node node) {
+  auto& transposed = std::get<Transposed>(node.primitive.attributes);
+  if (node.shape().rank() != 2 || transposed.left) return graph.add(std::move(node));
+  const Spec left = graph.input_of(node, 0).spec;
+  const auto right_as_row = [&] {
+    const Spec& right = graph.input_of(node, 1).spec;
+    return graph.add(Op::reshape, right.with({1, right.elements()}), {node.inputs[1]});
+  };
+  if (left.shape[1] == 1) return graph.add(Op::mul, node.spec, {node.inputs[0], right_as_row()});
+  if (node.shape()[1] == 1)
+    return graph.add(Op::sum, node.spec, {graph.add(Op::mul, left, {node.inputs[0], right_as_row()})});
+  if (std::exchange(transposed.right, false)) node.inputs[1] = add_transpose(graph, node.inputs[1], {1, 0});
+  return graph.add(std::move(node));
 }
 
-// A 1×1 convolution is a product of matrices whose rows are pixels.
+bool is_pointwise(const Convolution& conv, const Shape& kernel) {
+  return conv == Convolution{} && kernel[1] == 1 && kernel[2] == 1;
+}
+
+// Vectors run along channels, so the one or three of a photograph would leave most lanes idle.
+bool has_few_channels(const Convolution& conv, const Shape& kernel) {
+  return conv.groups == 1 && conv.dilation == Extent(1) && kernel[3] <= 4 && kernel[2] * kernel[3] <= 16 &&
+         kernel[0] >= 8;
+}
+
+// A convolution is a product of matrices with a row for each output pixel, holding the values that it reads.
 int as_matmul(Graph& graph, const Node& node) {
-  const auto matrix_of = [](const Spec& spec) {
-    return spec.with({spec.shape.range(0, 3).product(), spec.shape[3]});
+  const auto conv = node.primitive.get<Convolution>();
+  const auto [input, kernel, output] = conv_shapes(graph, node);
+  const int64_t pixels = output.range(0, 3).product();
+  const int64_t filters = kernel[0];
+  const int64_t depth = kernel.without(0).product();
+  const Spec unfolded = node.spec.with({output[0], output[1], output[2], kernel[1], kernel[2], kernel[3]});
+  const bool unfolds = !is_pointwise(conv, kernel);
+
+  const auto matrix = [&](int id, int64_t rows, int64_t columns) {
+    return graph.add(Op::reshape, node.spec.with({rows, columns}), {id});
   };
-  const auto flatten = [&](int id) { return graph.add(Op::reshape, matrix_of(graph[id].spec), {id}); };
-  const int first = flatten(node.inputs[0]);
-  int second = flatten(node.inputs[1]);
-  if (node.op() == Op::conv) second = add_transpose(graph, second, {1, 0});
-  const int product =
-      node.op() == Op::conv_weight_grad
-          ? graph.add({Op::matmul, Transposed{.left = true}}, matrix_of(node.spec), {second, first})
-          : graph.add({Op::matmul, Transposed{}}, matrix_of(node.spec), {first, second});
-  return graph.add(Op::reshape, node.spec, {product});
+  const auto product = [&](Transposed transposed, int64_t rows, int64_t columns, int a, int b) {
+    return add_matmul(graph, {{Op::matmul, transposed}, node.spec.with({rows, columns}), {a, b}});
+  };
+  if (node.op() == Op::conv_input_grad) {
+    const int gradient = matrix(node.inputs[0], pixels, filters);
+    const int rows = product({}, pixels, depth, gradient, matrix(node.inputs[1], filters, depth));
+    return unfolds ? graph.add({Op::fold, conv}, node.spec, {graph.add(Op::reshape, unfolded, {rows})})
+                   : graph.add(Op::reshape, node.spec, {rows});
+  }
+  const int rows = matrix(
+      unfolds ? graph.add({Op::unfold, conv}, unfolded, {node.inputs[0]}) : node.inputs[0], pixels, depth);
+  const int result =
+      node.op() == Op::conv
+          ? product({.right = true}, pixels, filters, rows, matrix(node.inputs[1], filters, depth))
+          : product({.left = true}, filters, depth, matrix(node.inputs[1], pixels, filters), rows);
+  return graph.add(Op::reshape, node.spec, {result});
+}
+
+int lower_node(Graph& graph, Node node, const CompileOptions& options) {
+  if (node.spec.dtype != DType::f32 || flops_of(graph, node) == 0) return graph.add(std::move(node));
+  if (node.op() == Op::matmul) return add_matmul(graph, std::move(node));
+  const auto conv = node.primitive.get<Convolution>();
+  const ConvShapes shapes = conv_shapes(graph, node);
+  if (shapes.input.product() > 0 &&
+      (is_pointwise(conv, shapes.kernel) || has_few_channels(conv, shapes.kernel))) {
+    return as_matmul(graph, node);
+  }
+  return options.winograd && can_use_winograd(graph, node) ? as_winograd(graph, std::move(node))
+                                                           : graph.add(std::move(node));
 }
 
 }  // namespace
 
 Graph lower(const Graph& graph, const CompileOptions& options) {
-  return rewrite(options.winograd ? rewrite(graph, move_box_filter) : graph, [&](Graph& result, Node node) {
-    if (options.winograd && can_use_winograd(result, node)) return as_winograd(result, std::move(node));
-    if (is_pointwise(result, node)) return as_matmul(result, node);
-    return result.add(std::move(node));
-  });
+  return rewrite(options.winograd ? rewrite(graph, move_box_filter) : graph,
+                 [&](Graph& result, Node node) { return lower_node(result, std::move(node), options); });
 }
 
 }  // namespace lehr::cpu

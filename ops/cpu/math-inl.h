@@ -11,6 +11,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 HWY_BEFORE_NAMESPACE();
 namespace lehr::cpu::HWY_NAMESPACE::formula {
@@ -41,15 +42,62 @@ HWY_INLINE Real abs(Real x) { return hn::Abs(x.lanes); }
 HWY_INLINE Real floor(Real x) { return hn::Floor(x.lanes); }
 HWY_INLINE Real sqrt(Real x) { return hn::Sqrt(x.lanes); }
 
-// Highway's functions hold on a limited range. The wrappers supply the rest, infinities and NaN included.
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-HWY_INLINE Real exp(Real x) { return select(x < Real(100), hn::Exp(kFloats, x.lanes), x + Real(kInfinity)); }
-HWY_INLINE Real expm1(Real x) {
-  return select(x < Real(100), hn::Expm1(kFloats, x.lanes), x + Real(kInfinity));
+template <size_t kCount>
+HWY_INLINE Real polynomial(Real x, const double (&highest_first)[kCount]) {
+  Vector total = Real(highest_first[0]).lanes;
+  LEHR_UNROLL
+  for (size_t i = 1; i < kCount; ++i) total = hn::MulAdd(total, x.lanes, Real(highest_first[i]).lanes);
+  return total;
 }
 
+// eˣ as 2^power · (1 + excess). Activations spend their time here, and this takes half the instructions of
+// Highway's Exp.
+struct Exponential {
+  HWY_INLINE explicit Exponential(Real x) {
+    constexpr double kSeries[] = {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1};
+    constexpr float kLog2High = 0.693359375F;  // Its few bits make the product with `power` exact.
+    constexpr auto kLog2Low = static_cast<float>(std::numbers::ln2 - kLog2High);
+    const Real bounded = select(x < Real(-105), Real(-105), select(Real(90) < x, Real(90), x));
+    power = hn::Round((bounded * Real(std::numbers::log2e)).lanes);
+    const Real rest =
+        hn::NegMulAdd(power, splat(kLog2Low), hn::NegMulAdd(power, splat(kLog2High), bounded.lanes));
+    excess = (rest * polynomial(rest, kSeries)).lanes;
+  }
+
+  HWY_INLINE Vector scale(Vector value) const {
+#if HWY_TARGET == HWY_AVX3
+    return hn::MulByFloorPow2(value, power);  // one instruction
+#else
+    // In two halves, each of which fits an exponent's bits.
+    const hn::ScalableTag<std::int32_t> integers;
+    const auto whole = hn::ConvertTo(integers, power);
+    const auto half = hn::ShiftRight<1>(whole);
+    const auto bias = hn::Set(integers, 127);
+    value = hn::Mul(value, hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::Add(half, bias))));
+    return hn::Mul(value, hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::Add(hn::Sub(whole, half), bias))));
+#endif
+  }
+
+  Vector power;
+  Vector excess;
+};
+
+HWY_INLINE Real exp(Real x) {
+  const Exponential parts(x);
+  return parts.scale(hn::Add(parts.excess, splat(1)));
+}
+
+// For x up to 88, which is all that the formulas use.
+HWY_INLINE Real expm1(Real x) {
+  const Exponential parts(x);
+  const Vector factor = parts.scale(splat(1));
+  return hn::MulAdd(factor, parts.excess, hn::Sub(factor, splat(1)));
+}
+
+// Highway's functions hold on a limited range. These wrappers supply the rest, infinities and NaN included.
 HWY_INLINE Real logarithm_with_edges(Real argument, Real inside) {
   const Real outside = select(argument == Real(0), Real(-kInfinity), Real(kNan));
   return select(Real(0) < argument, select(argument < Real(kInfinity), inside, argument), outside);
@@ -57,7 +105,10 @@ HWY_INLINE Real logarithm_with_edges(Real argument, Real inside) {
 HWY_INLINE Real log(Real x) { return logarithm_with_edges(x, hn::Log(kFloats, x.lanes)); }
 HWY_INLINE Real log1p(Real x) { return logarithm_with_edges(x + Real(1), hn::Log1p(kFloats, x.lanes)); }
 
-HWY_INLINE Real tanh(Real x) { return select(x == x, hn::Tanh(kFloats, x.lanes), x); }
+HWY_INLINE Real tanh(Real x) {
+  const Real shortfall = expm1(Real(-2) * abs(x));
+  return hn::CopySign((shortfall / (shortfall + Real(2))).lanes, x.lanes);
+}
 
 HWY_NOINLINE inline Real lane_by_lane(Real x, double (*function)(double)) {
   float values[kLanes];
@@ -72,14 +123,6 @@ HWY_INLINE Real sin(Real x) {
 }
 HWY_INLINE Real cos(Real x) {
   return is_moderate_angle(x) ? hn::Cos(kFloats, x.lanes) : lane_by_lane(x, std::cos);
-}
-
-template <size_t kCount>
-HWY_INLINE Real polynomial(Real x, const double (&highest_first)[kCount]) {
-  Vector total = hn::Zero(kFloats);
-  LEHR_UNROLL
-  for (const double coefficient : highest_first) total = hn::MulAdd(total, x.lanes, Real(coefficient).lanes);
-  return total;
 }
 
 // The Maclaurin series near zero, and Abramowitz and Stegun's 7.1.26 beyond.

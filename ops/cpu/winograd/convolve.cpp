@@ -5,7 +5,6 @@
 #include <lehr/ops/cpu/kernels.h>
 #include <lehr/ops/cpu/targets.h>
 #include <lehr/ops/cpu/threads.h>
-#include <lehr/ops/cpu/tune.h>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lehr/ops/cpu/winograd/convolve.cpp"
@@ -17,98 +16,82 @@ HWY_BEFORE_NAMESPACE();
 namespace lehr::cpu::HWY_NAMESPACE {
 namespace {
 
-// Weights as [source channel, height, width, result channel], and their transform.
-template <int kTaps>
-struct Weights {
-  Weights(const Winograd& winograd, int64_t source_channels, int64_t result_channels)
-      : shape{source_channels, winograd.kernel.height, winograd.kernel.width, result_channels},
-        layout(winograd, source_channels, result_channels),
-        passes(passes_of(winograd)) {}
-
-  int64_t columns_in(int64_t block) const { return std::min(kBlock, shape[3] - block * kBlock); }
-
-  // Writes rows [first, first + rows) of one block as [point][row][column].
-  void transform(const float* plain, const Pass& pass, int64_t block, int64_t first, int64_t rows, float* out,
-                 int64_t point_stride) const {
-    const int64_t columns = columns_in(block);
-    int64_t phase = first / layout.phase_depth;
-    int64_t channel = first % layout.phase_depth;
-    for (int64_t row = 0; row < rows; ++row, ++channel) {
-      if (channel == layout.phase_depth) {
-        channel = 0;
-        ++phase;
-      }
-      Patch taps(shape, channel, pass.phases[phase].taps, 0, 0, kTaps);
-      if (channel >= shape[0]) taps.rows = 0;
-      evaluate_patch<kTapMatrix<kTaps>>(plain + block * kBlock, taps, columns, columns,
-                                        out + row * layout.block_width, point_stride);
-    }
-  }
-
-  Shape shape;
-  WeightLayout layout;
-  std::vector<Pass> passes;
-};
-
+// Takes weights as [source channel, height, width, result channel] to their WeightLayout.
 template <int kTaps>
 class PackWeights final : public Kernel {
  public:
   PackWeights(const Group& group, int threads)
-      : weights_(group.last().primitive.get<Winograd>(), group.input_spec(0).shape[0],
-                 group.input_spec(0).shape[3]),
-        threads_(threads) {}
+      : channels_(group.input_spec(0).shape[0]),
+        layout_(group.last().primitive.get<Winograd>(), channels_, group.input_spec(0).shape[3]),
+        threads_(threads) {
+    for (const Pass& pass : passes_of(group.last().primitive.get<Winograd>())) {
+      taps_.push_back(tap_patches(pass, group.input_spec(0).shape, kTaps));
+    }
+  }
 
   void run(const Operands& operands) const override {
-    const WeightLayout& layout = weights_.layout;
-    parallel_ranges(
-        threads_, layout.passes * layout.blocks, layout.block_floats(), [&](int64_t begin, int64_t end) {
-          for (int64_t task = begin; task < end; ++task) {
-            weights_.transform(operands.at(0), weights_.passes[task / layout.blocks], task % layout.blocks, 0,
-                               layout.depth, operands.at(1) + task * layout.block_floats(),
-                               layout.point_stride(layout.depth));
-          }
-        });
+    parallel_ranges(threads_, layout_.phase_depth, layout_.floats() / layout_.phase_depth,
+                    [&](int64_t begin, int64_t end) {
+                      for (int64_t channel = begin; channel < end; ++channel) {
+                        for (int64_t pass = 0; pass < layout_.passes; ++pass)
+                          pack_channel(operands.at(0), operands.at(1), pass, channel);
+                      }
+                    });
   }
 
  private:
-  Weights<kTaps> weights_;
+  void pack_channel(const float* plain, float* packed, int64_t pass, int64_t channel) const {
+    const int64_t width = layout_.block_width;
+    for (int64_t phase = 0; phase < std::ssize(taps_[pass]); ++phase) {
+      Patch patch = taps_[pass][phase].at({1, channel}, {1, channel + 1});
+      if (channel >= channels_) patch.rows = 0;
+      const int64_t row = phase * layout_.phase_depth + channel;
+      for (int64_t block = 0; block < layout_.blocks; ++block) {
+        const float* from = plain + block * kBlock;
+        float* to = packed + (pass * layout_.blocks + block) * layout_.block_floats();
+        const int64_t columns = layout_.columns_in(block);
+        if (layout_.transformed) {
+          evaluate_patch<kTapMatrix<kTaps>>(from, patch, columns, columns, to + row * width,
+                                            layout_.point_stride(layout_.depth));
+        } else {
+          evaluate_patch<kIdentity<kTaps>>(from, patch, columns, columns, to + row * layout_.plain_row(),
+                                           width);
+        }
+      }
+    }
+  }
+
+  int64_t channels_;
+  WeightLayout layout_;
   int threads_;
+  std::vector<std::vector<Patches>> taps_;  // for each pass and phase
 };
 
 template <int kTaps>
 class Convolve final : public Kernel {
  public:
   Convolve(const Group& group, int threads)
-      : source_(group.input_spec(0).shape),
-        result_(group.last().shape()),
-        packed_(group.last().primitive.get<Winograd>().packed),
-        weights_(group.last().primitive.get<Winograd>(), source_[3], result_[3]),
-        threads_(threads) {
-    const WeightLayout& layout = weights_.layout;
-    const int64_t tile_side = kTileSide * weights_.passes[0].result.step;
-    grid_ = {ceil_div(result_[1], tile_side), ceil_div(result_[2], tile_side)};
-    tiles_ = result_[0] * grid_.height * grid_.width;
-    slab_ = packed_ ? layout.depth : std::min<int64_t>(layout.depth, tune("SLAB", 32));
-
-    // Enough tiles to repay fetching or transforming the weights, and few enough to stay in cache.
-    const int64_t fitting = tune("L2", 64) * 1024 / (kPoints * (layout.depth + layout.block_width));
-    const int64_t wanted =
-        packed_ ? std::clamp<int64_t>(fitting / 8 * 8, tune("TMIN", 24), tune("TMAX", 64)) : tune("TFLY", 64);
-    chunks_ = ceil_div(tiles_, wanted);
-    // Threads split the result's channels before they make chunks smaller.
-    groups_ = std::min(layout.blocks, ceil_div(threads, chunks_));
-    if (chunks_ * groups_ < 8 * int64_t{threads}) {
-      chunks_ = std::min(tiles_, round_up(chunks_, ceil_div(threads, groups_)));
+      : channels_(group.input_spec(0).shape[3]),
+        layout_(group.last().primitive.get<Winograd>(), channels_, group.last().shape()[3]),
+        threads_(threads),
+        slab_(layout_.transformed ? layout_.depth : std::min(layout_.depth, kBlock)) {
+    const Shape& result = group.last().shape();
+    const std::vector<Pass> passes = passes_of(group.last().primitive.get<Winograd>());
+    const int64_t tile_side = kTileSide * passes[0].result.step;
+    grid_ = {ceil_div(result[1], tile_side), ceil_div(result[2], tile_side)};
+    tiles_ = result[0] * grid_.height * grid_.width;
+    for (const Pass& pass : passes) {
+      sources_.push_back(pixel_patches(pass, group.input_spec(0).shape, grid_, kInputMatrix<kTaps>.kSize));
+      results_.emplace_back(result, pass.result, grid_, kTileSide);
     }
-    chunk_tiles_ = ceil_div(tiles_, chunks_);
-    if (chunk_tiles_ > 8) chunk_tiles_ = round_up(chunk_tiles_, 8);
-    chunks_ = ceil_div(tiles_, chunk_tiles_);
+    divide_work();
   }
 
   void run(const Operands& operands) const override {
     parallel_for(threads_, chunks_ * groups_, [&](int64_t task) {
-      for (int64_t pass = 0; pass < weights_.layout.passes; ++pass) {
-        run_chunk(operands, pass, task / groups_, Share(weights_.layout.blocks, groups_, task % groups_));
+      for (int64_t pass = 0; pass < layout_.passes; ++pass) {
+        run_chunk(operands, pass, task / groups_ * chunk_tiles_,
+                  Share(layout_.blocks, groups_, task % groups_));
       }
     });
   }
@@ -116,59 +99,84 @@ class Convolve final : public Kernel {
  private:
   static constexpr int64_t kPoints = kInputMatrix<kTaps>.kPoints * kInputMatrix<kTaps>.kPoints;
 
-  void run_chunk(const Operands& operands, int64_t pass_index, int64_t chunk, Share blocks) const {
-    const WeightLayout& layout = weights_.layout;
-    const Pass& pass = weights_.passes[pass_index];
-    const TileCursor first_tile(grid_, chunk * chunk_tiles_);
-    const int64_t tiles = std::min(chunk_tiles_, tiles_ - chunk * chunk_tiles_);
-    const int64_t used_depth = layout.depth - layout.phase_depth + source_[3];
+  // A chunk has enough tiles to repay fetching or transforming the weights, and few enough to stay in cache.
+  void divide_work() {
+    constexpr int64_t kCachedFloats = 96 << 10;
+    constexpr int64_t kFewestTiles = 24;
+    constexpr int64_t kMostTiles = 64;
+    const int64_t fitting = kCachedFloats / (kPoints * (layout_.depth + layout_.block_width));
+    const int64_t wanted =
+        layout_.transformed ? std::clamp(fitting / 8 * 8, kFewestTiles, kMostTiles) : kMostTiles;
+    chunks_ = ceil_div(tiles_, wanted);
+    // Threads split the result's channels before they make chunks smaller.
+    groups_ = std::min(layout_.blocks, ceil_div(threads_, chunks_));
+    if (chunks_ * groups_ < 8 * int64_t{threads_})
+      chunks_ = std::min(tiles_, round_up(chunks_, ceil_div(threads_, groups_)));
+    chunk_tiles_ = ceil_div(tiles_, chunks_);
+    if (chunk_tiles_ > 8) chunk_tiles_ = round_up(chunk_tiles_, 8);
+    chunks_ = ceil_div(tiles_, chunk_tiles_);
+  }
 
-    // inputs: [slab][point][tile][depth]; products: [point][tile][column]; fresh: one slab of weights.
-    const int64_t input_stride = tiles * slab_ + kLine;
-    const int64_t product_stride = layout.point_stride(tiles);
-    const int64_t weight_stride = layout.point_stride(slab_);
-    const int64_t input_floats = ceil_div(layout.depth, slab_) * kPoints * input_stride;
-    float* inputs = thread_scratch(input_floats + kPoints * (product_stride + (packed_ ? 0 : weight_stride)));
-    float* products = inputs + input_floats;
+  void transform_weights(const float* plain, int64_t rows, int64_t columns, float* out) const {
+    constexpr unsigned kAll = (1U << kTaps) - 1;
+    const int64_t width = layout_.block_width;
+    const Patch patch{0, width, kTaps * width, kAll, kAll, 2 * layout_.plain_row()};
+    for (int64_t row = 0; row < rows; ++row) {
+      evaluate_patch<kTapMatrix<kTaps>>(plain + row * layout_.plain_row(), patch, round_up(columns, kLanes),
+                                        columns, out + row * width, layout_.point_stride(slab_));
+    }
+  }
+
+  void run_chunk(const Operands& operands, int64_t pass, int64_t first_tile, Share blocks) const {
+    const int64_t tiles = std::min(chunk_tiles_, tiles_ - first_tile);
+    const int64_t used_depth = layout_.depth - layout_.phase_depth + channels_;
+    const int64_t width = layout_.block_width;
+
+    // products are [point][tile][column], and fresh is one slab of weights as [point][depth][column].
+    Slabs inputs{nullptr, slab_, tiles * slab_ + kLine, kPoints};
+    const int64_t input_floats = ceil_div(layout_.depth, slab_) * inputs.slab_stride();
+    const int64_t product_stride = layout_.point_stride(tiles);
+    const int64_t weight_stride = layout_.point_stride(slab_);
+    inputs.data =
+        thread_scratch(input_floats + kPoints * (product_stride + (layout_.transformed ? 0 : weight_stride)));
+    float* products = inputs.data + input_floats;
     float* fresh = products + kPoints * product_stride;
 
-    for (int64_t first = 0; first < layout.depth; first += slab_) {
-      evaluate_tiles<kInputMatrix<kTaps>>(operands.at(0), source_, pass.phases, first_tile, tiles, first,
-                                          std::min(slab_, layout.depth - first),
-                                          inputs + first / slab_ * kPoints * input_stride, slab_,
-                                          input_stride);
-    }
+    evaluate_tiles<kInputMatrix<kTaps>>(operands.at(0), sources_[pass], {grid_, first_tile}, tiles, 0,
+                                        layout_.depth, inputs);
     for (int64_t block = blocks.begin; block < blocks.end; ++block) {
-      const int64_t columns = weights_.columns_in(block);
+      const int64_t columns = layout_.columns_in(block);
+      const float* packed = operands.at(1) + (pass * layout_.blocks + block) * layout_.block_floats();
       for (int64_t first = 0; first < used_depth; first += slab_) {
         const int64_t depth = std::min(slab_, used_depth - first);
-        if (!packed_) weights_.transform(operands.at(1), pass, block, first, depth, fresh, weight_stride);
-        const float* weights =
-            packed_ ? operands.at(1) + (pass_index * layout.blocks + block) * layout.block_floats() : fresh;
-        const float* slab = inputs + first / slab_ * kPoints * input_stride;
+        if (!layout_.transformed)
+          transform_weights(packed + first * layout_.plain_row(), depth, columns, fresh);
+        const float* weights = layout_.transformed ? packed : fresh;
+        const float* slab = inputs.data + first / slab_ * inputs.slab_stride();
         for (int64_t point = 0; point < kPoints; ++point) {
-          multiply<false>({slab + point * input_stride, slab_, weights + point * weight_stride,
-                           layout.block_width, products + point * product_stride, layout.block_width, tiles,
-                           depth, round_up(columns, kLanes), first > 0});
+          multiply<false>({slab + point * inputs.point_stride, slab_, weights + point * weight_stride, width,
+                           products + point * product_stride, width, tiles, depth, round_up(columns, kLanes),
+                           first > 0});
         }
       }
-      TileCursor tile = first_tile;
-      for (int64_t t = 0; t < tiles; ++t, tile.advance()) {
-        combine_patch<kOutputMatrix<kTaps>, false>(products + t * layout.block_width, product_stride, columns,
+      TileCursor tile(grid_, first_tile);
+      TileCursor later(grid_, first_tile + ceil_div(kLeadChannels, columns));
+      for (int64_t t = 0; t < tiles; ++t, tile.advance(), later.advance()) {
+        combine_patch<kOutputMatrix<kTaps>, false>(products + t * width, product_stride, columns,
                                                    operands.at(2) + block * kBlock,
-                                                   tile.patch(result_, pass.result, kTileSide));
+                                                   results_[pass].at(tile, later));
       }
     }
   }
 
-  Shape source_;
-  Shape result_;
-  bool packed_;
-  Weights<kTaps> weights_;
+  int64_t channels_;
+  WeightLayout layout_;
   int threads_;
+  int64_t slab_;  // how much of the depth one product covers
   Extent grid_ = 0;
   int64_t tiles_;
-  int64_t slab_;  // how much of the depth one product covers
+  std::vector<std::vector<Patches>> sources_;  // for each pass and phase
+  std::vector<Patches> results_;
   int64_t chunk_tiles_;
   int64_t chunks_;
   int64_t groups_;

@@ -33,10 +33,13 @@ bool suits_winograd(const Convolution& conv, const Shape& kernel, const Shape& o
 }
 
 WeightLayout::WeightLayout(const Winograd& winograd, int64_t source_channels, int64_t result_channels)
-    : passes(winograd.stride == 2 && winograd.op == Op::conv_input_grad ? 4 : 1),
+    : transformed(winograd.transformed),
+      passes(winograd.stride == 2 && winograd.op == Op::conv_input_grad ? 4 : 1),
       points(winograd.stride == 1 ? 36 : 25),
+      taps(winograd.stride == 1 ? 9 : 4),
       phase_depth(round_up(source_channels, kLine)),
       depth(winograd.stride * winograd.stride / passes * phase_depth),
+      columns(result_channels),
       block_width(std::min(kBlock, round_up(result_channels, kLine))),
       blocks(ceil_div(result_channels, kBlock)) {}
 

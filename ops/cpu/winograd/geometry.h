@@ -35,20 +35,25 @@ bool suits_winograd(const Convolution& conv, const Shape& kernel, const Shape& o
 inline constexpr int64_t kLine = 16;
 inline constexpr int64_t kBlock = 64;
 
-// The layout of transformed weights: [pass][block][point][depth][columns of a block].
+// What pack_weights makes. Transformed weights are [pass][block][point][depth][columns of a block], and plain
+// ones [pass][block][depth][tap, column by column][columns of a block].
 struct WeightLayout {
-  // `kernel` is [source channels, height, width, result channels].
   WeightLayout(const Winograd& winograd, int64_t source_channels, int64_t result_channels);
 
   // The spare line keeps the points, which are written together, out of each other's cache sets.
   int64_t point_stride(int64_t rows) const { return rows * block_width + kLine; }
-  int64_t block_floats() const { return points * point_stride(depth); }
+  int64_t plain_row() const { return taps * block_width; }
+  int64_t block_floats() const { return transformed ? points * point_stride(depth) : depth * plain_row(); }
   int64_t floats() const { return passes * blocks * block_floats(); }
+  int64_t columns_in(int64_t block) const { return std::min(kBlock, columns - block * kBlock); }
 
+  bool transformed;
   int64_t passes;
   int64_t points;
+  int64_t taps;
   int64_t phase_depth;  // source channels, padded
   int64_t depth;        // over all phases of a pass
+  int64_t columns;
   int64_t block_width;
   int64_t blocks;
 };

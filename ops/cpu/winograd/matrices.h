@@ -59,6 +59,13 @@ struct WinogradMatrices {
   Evaluation<kPoints, kTileSide> outputs;  // A
 };
 
+template <int kSize>
+inline constexpr auto kIdentity = [] {
+  Evaluation<kSize, kSize> matrix;
+  for (int i = 0; i < kSize; ++i) matrix.rows[i][i] = 1;
+  return matrix;
+}();
+
 template <int kTaps>
 inline constexpr auto kInputMatrix = WinogradMatrices<kTaps>().inputs;
 template <int kTaps>

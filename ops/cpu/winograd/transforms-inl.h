@@ -7,10 +7,8 @@
 #endif
 
 #include <lehr/ops/cpu/vector-inl.h>
-#include <lehr/ops/cpu/winograd/geometry.h>
 #include <lehr/ops/cpu/winograd/matrices.h>
-
-#include <span>
+#include <lehr/ops/cpu/winograd/tiles.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace lehr::cpu::HWY_NAMESPACE {
@@ -76,47 +74,34 @@ HWY_INLINE void combine(const Vector (&points)[kMatrix.kPoints], Vector (&values
   }
 }
 
-// A square of a lattice, and which of its rows and columns lie inside the image.
-struct Patch {
-  HWY_INLINE Patch(const Shape& image, int64_t index, const Lattice& lattice, int64_t row, int64_t column,
-                   int side)
-      : row_stride(lattice.step * image[2] * image[3]), column_stride(lattice.step * image[3]) {
-    const int64_t top = lattice.top + row * lattice.step;
-    const int64_t left = lattice.left + column * lattice.step;
-    offset = ((index * image[1] + top) * image[2] + left) * image[3];
-    LEHR_UNROLL
-    for (int i = 0; i < side; ++i) {
-      rows |= unsigned{static_cast<uint64_t>(top + i * lattice.step) < static_cast<uint64_t>(image[1])} << i;
-      columns |= unsigned{static_cast<uint64_t>(left + i * lattice.step) < static_cast<uint64_t>(image[2])}
-                 << i;
-    }
-  }
-
-  bool has_row(int i) const { return (rows >> i & 1) != 0; }
-  bool has_column(int j) const { return (columns >> j & 1) != 0; }
-  int64_t at(int i, int j) const { return offset + i * row_stride + j * column_stride; }
-
-  int64_t offset;
-  int64_t row_stride;
-  int64_t column_stride;
-  unsigned rows = 0;
-  unsigned columns = 0;
-};
+// The two-dimensional transforms stay out of line and step their pointers. Inlined into a loop, their 72
+// addresses are all worked out beforehand and spilled, which costs more than the arithmetic.
+template <class T>
+HWY_INLINE void step(T*& pointer, int64_t stride) {
+  pointer += stride;
+  asm("" : "+r"(pointer));
+}
 
 template <auto kMatrix, bool kPartial>
-HWY_INLINE void evaluate_vector(const float* image, const Patch& patch, int64_t count, float* out,
-                                int64_t stride) {
+HWY_NOINLINE void evaluate_vector(const float* corner, const Patch& patch, int64_t count, float* out,
+                                  int64_t stride) {
   constexpr int kSide = kMatrix.kSize;
   constexpr int kPoints = kMatrix.kPoints;
   const int64_t lanes = kPartial ? count : kLanes;
+  const int64_t across = patch.column_stride;
+  const int64_t lead = patch.lead;
+  const unsigned rows = patch.rows;
+  const unsigned columns = patch.columns;
   Vector half_done[kSide][kPoints];
   LEHR_UNROLL
-  for (int i = 0; i < kSide; ++i) {
+  for (int i = 0; i < kSide; ++i, step(corner, patch.row_stride)) {
     Vector row[kSide];
-    const unsigned inside = patch.has_row(i) ? patch.columns : 0;
+    const unsigned inside = (rows >> i & 1) != 0 ? columns : 0;
+    const float* from = corner;
     LEHR_UNROLL
-    for (int j = 0; j < kSide; ++j) {
-      row[j] = HWY_LIKELY((inside >> j & 1) != 0) ? load(image + patch.at(i, j), lanes) : hn::Zero(kFloats);
+    for (int j = 0; j < kSide; ++j, step(from, across)) {
+      if (j >= kSide - kTileSide - 1) __builtin_prefetch(from + lead);
+      row[j] = HWY_LIKELY((inside >> j & 1) != 0) ? load(from, lanes) : hn::Zero(kFloats);
     }
     evaluate<kMatrix>(row, half_done[i]);
   }
@@ -128,27 +113,28 @@ HWY_INLINE void evaluate_vector(const float* image, const Patch& patch, int64_t 
     for (int i = 0; i < kSide; ++i) column[i] = half_done[i][j];
     evaluate<kMatrix>(column, points);
     LEHR_UNROLL
-    for (int i = 0; i < kPoints; ++i, out += stride) store(points[i], out);
+    for (int i = 0; i < kPoints; ++i, step(out, stride)) store(points[i], out);
   }
 }
 
 // Transforms `count` channels of a patch into rows of `out` that lie `stride` apart, one for each point.
 // The rows are `width` long, and zero after the channels.
 template <auto kMatrix>
-HWY_NOINLINE void evaluate_patch(const float* image, const Patch patch, int64_t count, int64_t width,
-                                 float* out, int64_t stride) {
+HWY_INLINE void evaluate_patch(const float* image, const Patch& patch, int64_t count, int64_t width,
+                               float* out, int64_t stride) {
+  const float* corner = image + patch.offset;
   int64_t c = 0;
   for (; c + kLanes <= count; c += kLanes)
-    evaluate_vector<kMatrix, false>(image + c, patch, kLanes, out + c, stride);
+    evaluate_vector<kMatrix, false>(corner + c, patch, kLanes, out + c, stride);
   for (; c < width; c += kLanes) {
-    evaluate_vector<kMatrix, true>(image + std::min(c, count), patch, std::max<int64_t>(count - c, 0),
+    evaluate_vector<kMatrix, true>(corner + std::min(c, count), patch, std::max<int64_t>(count - c, 0),
                                    out + c, stride);
   }
 }
 
 template <auto kMatrix, bool kAccumulate, bool kPartial>
-HWY_INLINE void combine_vector(const float* in, int64_t stride, int64_t count, float* image,
-                               const Patch& patch) {
+HWY_NOINLINE void combine_vector(const float* in, int64_t stride, int64_t count, float* corner,
+                                 const Patch& patch) {
   constexpr int kSide = kMatrix.kSize;
   constexpr int kPoints = kMatrix.kPoints;
   const int64_t lanes = kPartial ? count : kLanes;
@@ -157,81 +143,78 @@ HWY_INLINE void combine_vector(const float* in, int64_t stride, int64_t count, f
   for (int j = 0; j < kPoints; ++j) {
     Vector points[kPoints];
     LEHR_UNROLL
-    for (int i = 0; i < kPoints; ++i, in += stride) points[i] = load(in);
+    for (int i = 0; i < kPoints; ++i, step(in, stride)) points[i] = load(in);
     combine<kMatrix>(points, half_done[j]);
   }
+  const Patch own = patch;  // Stores cannot alias a copy.
   LEHR_UNROLL
-  for (int i = 0; i < kSide; ++i) {
-    if (!patch.has_row(i)) continue;
+  for (int i = 0; i < kSide; ++i, step(corner, own.row_stride)) {
+    if (HWY_UNLIKELY((own.rows >> i & 1) == 0)) continue;
     Vector points[kPoints];
     Vector row[kSide];
     LEHR_UNROLL
     for (int j = 0; j < kPoints; ++j) points[j] = half_done[j][i];
     combine<kMatrix>(points, row);
+    float* to = corner;
     LEHR_UNROLL
-    for (int j = 0; j < kSide; ++j) {
-      if (HWY_UNLIKELY(!patch.has_column(j))) continue;
-      float* to = image + patch.at(i, j);
-      store(kAccumulate ? hn::Add(row[j], load(to, lanes)) : row[j], to, lanes);
+    for (int j = 0; j < kSide; ++j, step(to, own.column_stride)) {
+      __builtin_prefetch(to + own.lead, 1);
+      if (HWY_LIKELY((own.columns >> j & 1) != 0))
+        store(kAccumulate ? hn::Add(row[j], load(to, lanes)) : row[j], to, lanes);
     }
   }
 }
 
 // The transpose of evaluate_patch.
 template <auto kMatrix, bool kAccumulate>
-HWY_NOINLINE void combine_patch(const float* in, int64_t stride, int64_t count, float* image,
-                                const Patch patch) {
+HWY_INLINE void combine_patch(const float* in, int64_t stride, int64_t count, float* image,
+                              const Patch& patch) {
+  float* corner = image + patch.offset;
   int64_t c = 0;
   for (; c + kLanes <= count; c += kLanes) {
-    combine_vector<kMatrix, kAccumulate, false>(in + c, stride, kLanes, image + c, patch);
+    combine_vector<kMatrix, kAccumulate, false>(in + c, stride, kLanes, corner + c, patch);
   }
-  if (c < count) combine_vector<kMatrix, kAccumulate, true>(in + c, stride, count - c, image + c, patch);
+  if (c < count) combine_vector<kMatrix, kAccumulate, true>(in + c, stride, count - c, corner + c, patch);
 }
 
-// Walks the 4×4 tiles of a batch in order.
-struct TileCursor {
-  TileCursor(Extent tiles, int64_t index)
-      : grid(tiles),
-        image(index / (tiles.height * tiles.width)),
-        row(index / tiles.width % tiles.height * kTileSide),
-        column(index % tiles.width * kTileSide) {}
+// Transformed tiles as [slab][point][tile][depth within the slab].
+struct Slabs {
+  int64_t slab_stride() const { return points * point_stride; }
 
-  HWY_INLINE Patch patch(const Shape& shape, const Lattice& lattice, int side) const {
-    return {shape, image, lattice, row, column, side};
-  }
-
-  void advance() {
-    column += kTileSide;
-    if (column < grid.width * kTileSide) return;
-    column = 0;
-    row += kTileSide;
-    if (row < grid.height * kTileSide) return;
-    row = 0;
-    ++image;
-  }
-
-  Extent grid;
-  int64_t image;
-  int64_t row;
-  int64_t column;
+  float* data;
+  int64_t depth;
+  int64_t point_stride;
+  int64_t points;
 };
 
-// Transforms positions [first, first + width) of a pass's depth, which runs over its phases' padded channels,
-// for `count` tiles. `out` is [point][tile][row_stride].
+// Transforms positions [first, first + width) of a pass's depth, which runs over its phases' padded channels.
 template <auto kMatrix>
-void evaluate_tiles(const float* images, const Shape& shape, std::span<const Phase> phases, TileCursor tile,
-                    int64_t count, int64_t first, int64_t width, float* out, int64_t row_stride,
-                    int64_t point_stride) {
-  const int64_t phase_depth = round_up(shape[3], kLine);
+void evaluate_tiles(const float* images, const std::vector<Patches>& phases, TileCursor tile, int64_t count,
+                    int64_t first, int64_t width, const Slabs& out) {
+  const int64_t channels = phases[0].channels();
+  const int64_t phase_depth = round_up(channels, kLine);
   const int64_t first_phase = first / phase_depth;
-  for (int64_t t = 0; t < count; ++t, tile.advance()) {
-    for (int64_t phase = first_phase, done = 0; done < width; ++phase) {
-      const int64_t channel = first + done - phase * phase_depth;
-      const int64_t run = std::min(width - done, phase_depth - channel);
-      evaluate_patch<kMatrix>(images + channel, tile.patch(shape, phases[phase].pixels, kMatrix.kSize),
-                              std::min(run, shape[3] - channel), run, out + t * row_stride + done,
-                              point_stride);
+  TileCursor later = tile;
+  for (int64_t lead = 0; lead < kLeadChannels; lead += width) later.advance();
+  for (int64_t t = 0; t < count; ++t, tile.advance(), later.advance()) {
+    int64_t phase = first_phase;
+    int64_t channel = first - phase * phase_depth;
+    float* slab = out.data + t * out.depth;
+    for (int64_t done = 0, in_slab = 0; done < width;) {
+      const int64_t run = std::min({width - done, phase_depth - channel, out.depth - in_slab});
+      evaluate_patch<kMatrix>(images + channel, phases[phase].at(tile, later),
+                              std::min(run, channels - channel), run, slab + in_slab, out.point_stride);
       done += run;
+      channel += run;
+      in_slab += run;
+      if (channel == phase_depth) {
+        channel = 0;
+        ++phase;
+      }
+      if (in_slab == out.depth) {
+        in_slab = 0;
+        slab += out.slab_stride();
+      }
     }
   }
 }

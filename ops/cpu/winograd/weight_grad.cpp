@@ -4,7 +4,6 @@
 #include <lehr/ops/cpu/kernels.h>
 #include <lehr/ops/cpu/targets.h>
 #include <lehr/ops/cpu/threads.h>
-#include <lehr/ops/cpu/tune.h>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "lehr/ops/cpu/winograd/weight_grad.cpp"
@@ -23,14 +22,17 @@ class WeightGrad final : public Kernel {
       : input_(group.input_spec(0).shape),
         output_(group.input_spec(1).shape),
         kernel_(group.last().shape()),
-        phases_(passes_of(group.last().primitive.get<Winograd>())[0].phases),
+        pass_(passes_of(group.last().primitive.get<Winograd>())[0]),
         settings_(settings),
         grid_(ceil_div(output_[1], kTileSide), ceil_div(output_[2], kTileSide)),
+        inputs_(pixel_patches(pass_, input_, grid_, kInputMatrix<kTaps>.kSize)),
+        gradients_{Patches(output_, pass_.result, grid_, kTileSide)},
+        taps_(tap_patches(pass_, kernel_, kTaps)),
         tiles_(output_[0] * grid_.height * grid_.width),
         phase_depth_(round_up(input_[3], kLine)),
-        depth_(std::ssize(phases_) * phase_depth_),
-        filter_blocks_(ceil_div(kernel_[0], kBlock)),
-        blocks_(filter_blocks_ * ceil_div(depth_, kBlock)),
+        depth_(std::ssize(pass_.phases) * phase_depth_),
+        depth_blocks_(ceil_div(depth_, kBlock)),
+        blocks_(depth_blocks_ * ceil_div(kernel_[0], kBlock)),
         parts_(std::clamp<int64_t>(ceil_div(settings.threads, blocks_), 1, ceil_div(tiles_, 16))) {}
 
   size_t workspace_bytes() const override { return (parts_ - 1) * kernel_.product() * sizeof(float); }
@@ -50,15 +52,17 @@ class WeightGrad final : public Kernel {
   }
 
  private:
+  static constexpr int64_t kChunkTiles = 64;
+  static constexpr int64_t kLeadFilters = 3;
   static constexpr int64_t kPoints = kInputMatrix<kTaps>.kPoints * kInputMatrix<kTaps>.kPoints;
 
   void run_block(const Operands& operands, int64_t block, Share share, float* result, bool accumulate) const {
-    const int64_t first_filter = block % filter_blocks_ * kBlock;
+    const int64_t first_filter = block / depth_blocks_ * kBlock;
     const int64_t filters = std::min(kBlock, kernel_[0] - first_filter);
     const int64_t padded_filters = round_up(filters, kLine);
-    const int64_t first = block / filter_blocks_ * kBlock;
+    const int64_t first = block % depth_blocks_ * kBlock;
     const int64_t width = std::min(kBlock, depth_ - first);
-    const int64_t chunk = std::min<int64_t>(share.size(), tune("TW", 32));
+    const int64_t chunk = std::min(share.size(), kChunkTiles);
 
     // gradients: [point][tile][filter]; inputs: [point][tile][depth]; totals: [point][filter][depth].
     const int64_t gradient_stride = chunk * padded_filters + kLine;
@@ -68,15 +72,14 @@ class WeightGrad final : public Kernel {
     float* inputs = gradients + kPoints * gradient_stride;
     float* totals = inputs + kPoints * input_stride;
 
-    const Phase every_pixel;
     for (int64_t begin = share.begin; begin < share.end; begin += chunk) {
       const int64_t tiles = std::min(chunk, share.end - begin);
       const TileCursor tile(grid_, begin);
-      evaluate_tiles<kOutputMatrix<kTaps>>(operands.at(1), output_, std::span(&every_pixel, 1), tile, tiles,
-                                           first_filter, padded_filters, gradients, padded_filters,
-                                           gradient_stride);
-      evaluate_tiles<kInputMatrix<kTaps>>(operands.at(0), input_, phases_, tile, tiles, first, width, inputs,
-                                          width, input_stride);
+      evaluate_tiles<kOutputMatrix<kTaps>>(operands.at(1), gradients_, tile, tiles, first_filter,
+                                           padded_filters,
+                                           {gradients, padded_filters, gradient_stride, kPoints});
+      evaluate_tiles<kInputMatrix<kTaps>>(operands.at(0), inputs_, tile, tiles, first, width,
+                                          {inputs, width, input_stride, kPoints});
       for (int64_t point = 0; point < kPoints; ++point) {
         multiply<true>({gradients + point * gradient_stride, padded_filters, inputs + point * input_stride,
                         width, totals + point * total_stride, width, filters, tiles, width,
@@ -91,7 +94,8 @@ class WeightGrad final : public Kernel {
       const int64_t run = std::min(width - done, phase_depth_ - channel);
       for (int64_t filter = 0; filter < filters; ++filter) {
         combine(totals + filter * width + done, total_stride, std::min(run, input_[3] - channel),
-                result + channel, Patch(kernel_, first_filter + filter, phases_[phase].taps, 0, 0, kTaps));
+                result + channel,
+                taps_[phase].at({1, first_filter + filter}, {1, first_filter + filter + kLeadFilters}));
       }
       done += run;
     }
@@ -100,13 +104,16 @@ class WeightGrad final : public Kernel {
   Shape input_;
   Shape output_;
   Shape kernel_;
-  std::vector<Phase> phases_;
+  Pass pass_;
   KernelSettings settings_;
   Extent grid_;
+  std::vector<Patches> inputs_;
+  std::vector<Patches> gradients_;
+  std::vector<Patches> taps_;
   int64_t tiles_;
   int64_t phase_depth_;
   int64_t depth_;
-  int64_t filter_blocks_;
+  int64_t depth_blocks_;
   int64_t blocks_;
   int64_t parts_;
 };
