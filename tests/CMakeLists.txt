@@ -8,8 +8,6 @@ target_compile_definitions(lehr-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                                               LEHR_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 # Optimising the tests would only slow the build.
 target_compile_options(lehr-tests PRIVATE -O0)
-target_precompile_headers(lehr-tests PRIVATE support/testing.h)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(lehr-tests lehr)
 
 # One test for each file, named like it. A file whose tests cannot run here says so: see skip() in testing.h.

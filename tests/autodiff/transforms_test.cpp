@@ -1,0 +1,90 @@
+#include <support/testing.h>
+
+namespace lehr::testing {
+namespace {
+
+Tensor field(const Tensor& x) { return tanh(matmul(normal({4, 3}, Key(1), DType::f64), x)) * sum(x); }
+Tensor height(const Tensor& x) { return logsumexp(field(x)); }
+
+TEST_CASE("vjp, jvp, hvp, jacobian and hessian agree with each other") {
+  for (int seed = 0; seed < 10; ++seed) {
+    const Generator generator(seed);
+    const Tensor x = normal({3}, generator.next(), DType::f64);
+    const Tensor tangent = normal_like(x, generator.next());
+    const Tensor cotangent = normal_like(field(x), generator.next());
+    const Tensor matrix = jacobian(field, x);
+    CHECK_CLOSE(jvp(field, x, tangent).gradient, matmul(matrix, tangent), 1e-12);
+    CHECK_CLOSE(vjp(field, x, cotangent).gradient, matmul(cotangent, matrix), 1e-12);
+    CHECK_CLOSE(jvp(field, x, tangent).value, field(x), 0);
+    CHECK_CLOSE(hvp(height, x, tangent), matmul(hessian(height, x), tangent), 1e-12);
+    CHECK_PASSES(gradcheck([&](const Tensor& y) { return jvp(field, y, tangent).gradient; }, x, 2));
+  }
+}
+
+TEST_CASE("a Jacobian has the output's axes and then the input's") {
+  const Tensor matrix =
+      jacobian([](const Tensor& x) { return sum(square(x), 1); }, tensor({1, 2, 3, 4}, {2, 2}));
+  CHECK_CLOSE(matrix, tensor({2, 4, 0, 0, 0, 0, 6, 8}, {2, 2, 2}), 0);
+}
+
+TEST_CASE("stop_gradient hides a value from every tape") {
+  const Function f = [](const Tensor& x) { return x * x * stop_gradient(x); };
+  CHECK(grad(f, f64(3)).item() == 18);
+  CHECK(hessian(f, f64(3)).item() == 6);
+}
+
+TEST_CASE("the same tensor can be two arguments") {
+  const Tensor x = f64(3);
+  const Tensors gradients = grad([](const Tensors& y) { return y[0] * y[1] * y[1]; }, {x, x});
+  CHECK(gradients[0].item() == 9);
+  CHECK(gradients[1].item() == 18);
+}
+
+TEST_CASE("a tape used by hand") {
+  const Tensor x = f64(3);
+  Tape tape;
+  tape.watch(x);
+  const Tensor y = x * x;
+  const Tensors gradients = tape.gradient(y * y, {x, y});
+  CHECK(gradients[0].item() == 108);
+  CHECK(gradients[1].item() == 18);
+  CHECK_REFUSED(tape.gradient(y, {f64(1)}), "watch it before using it");
+}
+
+TEST_CASE("a custom op is differentiable to any order, and compiles") {
+  const MultiFunction log_cosh = custom_op(
+      "log_cosh", [](const Tensors& x) { return abs(x[0]) + softplus(-2 * abs(x[0])) - std::log(2); },
+      [](const Tensors& x, const Tensor&, const Tensor& g) { return Tensors{g * tanh(x[0])}; });
+  const Function f = [&](const Tensor& x) { return sum(log_cosh({x})); };
+  CHECK_PASSES(gradcheck(f, normal({5}, Key(0)), 4));
+  // At the kink of abs, only the rule can know this.
+  CHECK(compile([&](const Tensor& x) { return hessian(f, x); })(scalar(0)).item() == 1);
+}
+
+TEST_CASE("gradcheck finds the order at which a rule goes wrong") {
+  const auto square_with = [](const CustomRule& rule) {
+    return custom_op("square", [](const Tensors& x) { return square(x[0]); }, rule);
+  };
+  const Tensors x = {normal({4}, Key(0))};
+  const auto off =
+      square_with([](const Tensors& y, const Tensor&, const Tensor& g) { return Tensors{2.001 * g * y[0]}; });
+  CHECK(gradcheck(off, x).failure.starts_with("order 1: input 0"));
+  const auto frozen = square_with(
+      [](const Tensors& y, const Tensor&, const Tensor& g) { return Tensors{2 * g * stop_gradient(y[0])}; });
+  CHECK_PASSES(gradcheck(frozen, x, 1));
+  CHECK(gradcheck(frozen, x, 2).failure.starts_with("order 2"));
+  const auto misshapen =
+      square_with([](const Tensors&, const Tensor&, const Tensor& g) { return Tensors{sum(g)}; });
+  CHECK_REFUSED(gradcheck(misshapen, x), "square: input 0 is f64[4] on cpu but the rule's gradient is f64[]");
+}
+
+TEST_CASE("misuse is named") {
+  CHECK_REFUSED(grad(exp, ones({2})), "must return one number, but its shape is [2]");
+  CHECK_REFUSED(grad(exp, arange(1)), "only f32 and f64 tensors have gradients");
+  CHECK_REFUSED(vjp(exp, ones({2}), ones({3})), "the cotangent is f32[3]");
+  CHECK_REFUSED(jvp(exp, ones({2}), ones({3})), "the tangent is f32[3]");
+  CHECK_FALSE(Tape::any_recording());
+}
+
+}  // namespace
+}  // namespace lehr::testing
