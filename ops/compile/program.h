@@ -28,10 +28,11 @@ class Program {
  public:
   // The graph's outputs must be separate: see separate_outputs.
   Program(const Graph& graph, std::vector<Step> steps, const CompileOptions& options);
+  virtual ~Program() = default;
 
   // `operands` are the graph's inputs and then its outputs. If the arena is as the last run left it and no
   // state input has changed since, say so, and the work that depends on state alone is skipped.
-  void run(void* const* operands, void* arena, bool state_changed = true) const;
+  virtual void run(void* const* operands, void* arena, bool state_changed = true) const;
 
   size_t arena_bytes() const { return plan_.bytes; }
   ProgramStats stats() const;
