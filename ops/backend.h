@@ -20,6 +20,8 @@ class Backend {
   virtual void release(void* memory, size_t bytes) noexcept = 0;
   virtual void upload(void* memory, const void* host, size_t bytes) = 0;
   virtual void download(void* host, const void* memory, size_t bytes) = 0;
+  // Waits for work that has been queued.
+  virtual void synchronize() {}
 
   virtual std::unique_ptr<Program> prepare(Graph graph, const CompileOptions& options) = 0;
 };

@@ -1,17 +1,19 @@
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-#include <limits>
+// It includes nothing, because GPU kernels are compiled without a standard library.
 
 namespace lehr {
 
-// A cast that is defined for every value: reals saturate on the way to integers, and NaN becomes 0.
+template <class T>
+inline constexpr bool kIsReal = T(0.5) != T(0) && T(0.5) != T(1);
+
+// A cast that is defined for every value: numbers saturate on the way to i64, and NaN becomes 0.
 template <class To, class From>
 To convert(From value) {
-  if constexpr (std::same_as<To, std::int64_t> && std::floating_point<From>) {
-    if (value >= From(0x1p63)) return std::numeric_limits<To>::max();
-    if (value <= From(-0x1p63)) return std::numeric_limits<To>::min();
+  if constexpr (sizeof(To) == 8 && !kIsReal<To> && (kIsReal<From> || sizeof(From) > 8)) {
+    constexpr To kMost = 0x7FFFFFFFFFFFFFFF;
+    if (value >= From(0x1p63)) return kMost;
+    if (value <= From(-0x1p63)) return -kMost - 1;
     if (value != value) return 0;
   }
   return static_cast<To>(value);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <lehr/ops/backend.h>
+
+namespace lehr::cuda {
+
+// Opens the GPU that Device::cuda stands for, or throws and says what is missing. A process has one.
+void open(int index);
+
+// Opens GPU 0 unless another is open.
+Backend& backend();
+
+std::string gpu_name();
+
+}  // namespace lehr::cuda
