@@ -21,12 +21,12 @@ class EagerPrograms {
     for (auto [it, end] = entries_.equal_range(hash); it != end; ++it) {
       const Entry& entry = it->second;
       if (entry.primitive == primitive && entry.result == result && entry.threads == threads &&
-          std::ranges::equal(entry.inputs, inputs, {}, {}, &Tensor::spec)) {
+          entry.rounding == precision() && std::ranges::equal(entry.inputs, inputs, {}, {}, &Tensor::spec)) {
         return *entry.program;
       }
     }
 
-    Entry entry{primitive, result, {}, threads, nullptr};
+    Entry entry{primitive, result, {}, threads, precision(), nullptr};
     Graph graph;
     std::vector<int> operands;
     for (const Tensor& input : inputs) {
@@ -47,6 +47,7 @@ class EagerPrograms {
     Spec result;
     std::vector<Spec> inputs;
     int threads;
+    Precision rounding;
     std::unique_ptr<Program> program;
   };
 
