@@ -30,7 +30,10 @@ class CommandLine {
       return 2;
     }
     if (threads_) set_thread_count(*threads_);
+    set_precision(parse_precision(precision_));
     const DeviceScope scope(parse_device(device_));
+    require(precision() == Precision::f32 || default_device() == Device::cuda,
+            "--precision {} needs --device cuda", precision());
     chosen_();
     return 0;
   }
@@ -39,7 +42,10 @@ class CommandLine {
   CLI::App& add_command(const std::string& name, const std::string& summary,
                         const std::function<void()>& action) {
     CLI::App& command = *app_.add_subcommand(name, summary)->callback([this, action] { chosen_ = action; });
-    command.add_option("--device", device_, "cpu, or reference for plain loops")->capture_default_str();
+    command.add_option("--device", device_, "cpu, cuda, cuda:N, or reference for plain loops")
+        ->capture_default_str();
+    command.add_option("--precision", precision_, "Of a GPU's products and convolutions: f32, tf32 or bf16")
+        ->capture_default_str();
     command.add_option("--threads", threads_, "By default, the cores that this process may use");
     if (name != "train")
       command.add_option("--seed", sample_.seed, "Decides the random numbers, if any are drawn");
@@ -129,6 +135,7 @@ class CommandLine {
   CLI::App app_{"Energy-based models, trained by denoising score matching"};
   std::function<void()> chosen_;
   std::string device_ = "cpu";
+  std::string precision_ = "f32";
   std::optional<int> threads_;
   Recipe flags_;
   std::optional<double> sigma_;
