@@ -1,5 +1,6 @@
 #include <lehr/benchmarks/measure.h>
 
+#include <lehr/autodiff/shaping.h>
 #include <lehr/ops/cpu/isa.h>
 #include <lehr/ops/cpu/threads.h>
 #include <lehr/ops/stopwatch.h>
@@ -8,16 +9,25 @@
 
 namespace lehr {
 
+Tensor excerpt_of(const Tensor& result) {
+  return slice(reshape(result, {-1}), 0, 0, result.size(), result.size() / 4096 | 1).to(Device::cpu);
+}
+
 double time_call(const std::function<void()>& call, double budget) {
   call();
+  synchronize();
   const Stopwatch once;
   call();
   // Quick calls are timed in runs, so that the clock's own cost does not count.
-  const int run = std::clamp(static_cast<int>(2e-4 / once.seconds()), 1, 1000);
+  // A GPU's runs are longer, so that the host works ahead of it as it does in training.
+  synchronize();
+  const double run_seconds = default_device() == Device::cuda ? std::min(budget / 3, 0.1) : 2e-4;
+  const int run = std::clamp(static_cast<int>(run_seconds / once.seconds()), 1, 1000);
   std::vector<double> times;
   for (const Stopwatch all; times.size() < 3 || all.seconds() < budget;) {
     const Stopwatch watch;
     for (int i = 0; i < run; ++i) call();
+    synchronize();
     times.push_back(watch.seconds() / run);
   }
   std::ranges::sort(times);

@@ -12,7 +12,11 @@ struct Measurement {
   double seconds = 0;
   double flops = 0;  // if done the plain way
   double bytes = 0;  // that must be read or written
+  Tensor result;     // a few of its values, on the CPU, to compare devices by
 };
+
+// Evenly spaced values, on the CPU.
+Tensor excerpt_of(const Tensor& result);
 
 // The median time of one call, after warming up. It runs for about `budget` seconds, and at least three
 // times.

@@ -57,10 +57,10 @@ void measure_op(const TimedOp& op, int64_t side, double budget, std::vector<Meas
 
   const std::string name = fmt::format("{} {}", op.name, x.size());
   results.push_back({name, "value", time_call([&] { f(x); }, budget), flops,
-                     4.0 * op.arrays * static_cast<double>(x.size())});
-  results.push_back({name, "gradient", time_call([&] { slope(x); }, budget)});
-  results.push_back(
-      {name, "second gradient", time_call([&] { vjp(slope_of_both, Tensors{x, cotangent}, x); }, budget)});
+                     4.0 * op.arrays * static_cast<double>(x.size()), excerpt_of(f(x))});
+  results.push_back({name, "gradient", time_call([&] { slope(x); }, budget), 0, 0, excerpt_of(slope(x))});
+  const auto second = [&] { return vjp(slope_of_both, Tensors{x, cotangent}, x).gradient.back(); };
+  results.push_back({name, "second gradient", time_call(second, budget), 0, 0, excerpt_of(second())});
 }
 
 }  // namespace
@@ -77,8 +77,8 @@ std::vector<Measurement> measure_ops(double budget) {
   const Tensor x = normal({4096, 4096}, Key(0));
   const auto fused = compile([](const Tensor& y) { return 0.5 * elu(2 * y + 1) * y - square(y); });
   results.push_back({fmt::format("fused chain {}", x.size()), "value",
-                     time_call([&] { fused(x); }, 5 * budget), 0,
-                     2.0 * static_cast<double>(x.spec().bytes())});
+                     time_call([&] { fused(x); }, 5 * budget), 0, 2.0 * static_cast<double>(x.spec().bytes()),
+                     excerpt_of(fused(x))});
   return results;
 }
 

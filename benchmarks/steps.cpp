@@ -22,11 +22,11 @@ std::pair<Recipe, Shape> parse_case(const std::string& name) {
 }
 
 Measurement measure(const std::string& name, const std::string& work, const std::function<void()>& call,
-                    double budget) {
+                    double budget, const Tensor& result) {
   const double seconds = time_call(call, budget);
   const Profile profile;
   call();
-  return {name, work, seconds, profile.flops()};
+  return {name, work, seconds, profile.flops(), 0, excerpt_of(result)};
 }
 
 }  // namespace
@@ -37,16 +37,21 @@ std::vector<Measurement> measure_steps(const std::string& name, double budget) {
   const Generator generator(0);
   const Dataset data(uniform(example.inserted(0, 2 * recipe.batch), generator.next()));
   std::optional<Trainer> trainer(std::in_place, recipe, data);
-  const Measurement training = measure(name, "train", [&] { trainer->step(); }, budget);
+  // Devices are compared after one step, since they fit different numbers of steps into the budget.
+  trainer->step();
+  const StepReport first = trainer->report();
+  const Model model = trainer->model();
+  const Measurement training =
+      measure(name, "train", [&] { trainer->step(); }, budget, tensor({first.loss, first.gradient_norm}));
   trainer->check_health();
 
-  const Model model = trainer->model();
   trainer.reset();
   const auto step = compile([&](const Tensor& x, const Tensor& temperature) {
     return langevin_step(model.energy, x, kLangevinStepSize, temperature, generator.next());
   });
   Tensor x = data.rows(0, recipe.batch);
-  return {training, measure(name, "langevin", [&] { x = step(x, scalar(1)); }, budget)};
+  const Tensor slope = compile([&](const Tensor& y) { return model.energy.gradient(y); })(x);
+  return {training, measure(name, "langevin", [&] { x = step(x, scalar(1)); }, budget, slope)};
 }
 
 }  // namespace lehr
