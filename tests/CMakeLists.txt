@@ -1,6 +1,7 @@
 find_package(doctest CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/cuda/emulator/")
 add_executable(lehr-tests ${sources})
 target_link_libraries(lehr-tests PRIVATE lehr::train doctest::doctest)
 target_include_directories(lehr-tests PRIVATE .)
@@ -17,6 +18,8 @@ function(add_file_test name source)
 endfunction()
 
 file(GLOB_RECURSE test_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(FILTER test_files EXCLUDE REGEX "^cuda/")
+add_subdirectory(cuda)
 foreach(source ${test_files})
   string(REGEX REPLACE "_test\\.cpp$" "" name ${source})
   add_file_test(${name} ${source})
