@@ -15,10 +15,8 @@ void write_formulas(Source& source, const Graph& graph, const std::vector<std::s
     } else if (has_formula(node.op())) {
       // The last operand is never a mere condition, so it has the type to compute in.
       const std::string_view real = arithmetic_type(graph[node.inputs.back()].spec.dtype);
-      std::vector<std::string> operands;
-      for (const int input : node.inputs) operands.push_back(fmt::format("{}(v{})", real, input));
-      source.line("const {0} v{1} = convert<{0}>({2}({3}));", type, id, name_of(node.op()),
-                  fmt::join(operands, ", "));
+      source.line("const {0} v{1} = convert<{0}>({2}({3}(v{4})));", type, id, name_of(node.op()), real,
+                  fmt::join(node.inputs, fmt::format("), {}(v", real)));
     }
   }
 }
@@ -27,9 +25,7 @@ void write_formulas(Source& source, const Graph& graph, const std::vector<std::s
 void add_elementwise(Launches& launches, const Group& group) {
   const Graph& graph = group.graph;
   const Spec& result = group.last().spec;
-  std::vector<Strides> strides;
-  for (const int id : graph.inputs) strides.push_back(broadcast_strides(graph[id].shape(), result.shape));
-  const Layout layout(result.shape, strides);
+  const Layout layout(result.shape, input_strides(graph, result.shape));
   const int lanes = lanes_for(result.elements(), layout.shape[-1]);
 
   Source source = source_for(group);

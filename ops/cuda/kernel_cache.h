@@ -24,7 +24,7 @@ class KernelCache {
   Runtime::Function find(const std::string& name, const std::string& definition);
 
  private:
-  const Plugin& plugin_;
+  Plugin plugin_;
   Runtime& runtime_;
   std::unordered_map<std::string, Runtime::Function> loaded_;
 };

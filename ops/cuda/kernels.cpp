@@ -56,6 +56,13 @@ Source source_for(const Group& group, std::initializer_list<std::string_view> op
   return source;
 }
 
+std::vector<Strides> input_strides(const Graph& graph, const Shape& shape) {
+  std::vector<Strides> strides;
+  strides.reserve(graph.inputs.size());
+  for (const int id : graph.inputs) strides.push_back(broadcast_strides(graph[id].shape(), shape));
+  return strides;
+}
+
 int lanes_for(int64_t elements, int64_t innermost) {
   return elements >= 1 << 16 && innermost % 4 == 0 ? 4 : 1;
 }

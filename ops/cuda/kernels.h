@@ -31,6 +31,9 @@ inline Address result_of(const Group& group) {
   return {static_cast<int>(group.inputs.size() + group.outputs.size()) - 1};
 }
 
+// The strides that read each of a graph's inputs as if it had this shape.
+std::vector<Strides> input_strides(const Graph& graph, const Shape& shape);
+
 // How many neighbouring elements one thread takes. Small arrays do better with more threads.
 int lanes_for(int64_t elements, int64_t innermost);
 

@@ -21,7 +21,7 @@ std::string plugin_path() {
   return chosen != nullptr ? chosen : default_plugin_path();
 }
 
-const Plugin& load_plugin(const std::string& path) {
+Plugin load_plugin(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     const std::string_view reason = dlerror();

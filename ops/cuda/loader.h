@@ -11,6 +11,6 @@ std::string default_plugin_path();
 std::string plugin_path();
 
 // It stays loaded. If it or a library that it needs is missing, the error says which.
-const Plugin& load_plugin(const std::string& path);
+Plugin load_plugin(const std::string& path);
 
 }  // namespace lehr::cuda

@@ -51,8 +51,7 @@ struct Reduction {
 void write_terms(Source& source, const Group& group, const Reduction& reduction,
                  const std::vector<Address>& operands) {
   const Graph& graph = group.graph;
-  std::vector<Strides> strides;
-  for (const int id : graph.inputs) strides.push_back(broadcast_strides(graph[id].shape(), reduction.whole));
+  std::vector<Strides> strides = input_strides(graph, reduction.whole);
   strides.push_back(row_major_strides(reduction.whole));
 
   source.code("if (output < outputs) {");

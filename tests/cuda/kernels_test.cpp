@@ -229,8 +229,8 @@ TEST_CASE("threads can share the GPU") {
     result = sum(x).item();
   };
   {
-    std::vector<std::jthread> threads;
-    for (double& result : results) threads.emplace_back(count_up, std::ref(result));
+    std::array<std::jthread, 3> threads;
+    for (size_t i = 0; i < threads.size(); ++i) threads[i] = std::jthread(count_up, std::ref(results[i]));
   }
   CHECK(results == std::array{603.0, 603.0, 603.0});
 }

@@ -52,8 +52,10 @@ TEST_CASE("every generated kernel compiles with NVRTC, and spills no registers")
   std::string program;
   const size_t kernels = emulator()->sources.size();
   for (const auto& [name, source] : emulator()->sources) program += source;
-  const cuda::Binary binary =
-      cuda::load_plugin(cuda::default_plugin_path()).compile(program, std::stoi(architecture));
+  const cuda::Plugin plugin = cuda::load_plugin(cuda::default_plugin_path());
+  CHECK(plugin.compiler().starts_with("NVRTC "));
+  CHECK_REFUSED(plugin.compile("nonsense", std::stoi(architecture)), "NVRTC cannot compile a kernel");
+  const cuda::Binary binary = plugin.compile(program, std::stoi(architecture));
   CHECK(binary.image.starts_with("\177ELF"));
 
   size_t reports = 0;

@@ -45,9 +45,10 @@ void compile_new_kernels() {
                 kernel.name);
   }
   file.close();
+  // A GPU faults on a misaligned access, so here one traps.
   const std::string command = fmt::format(
-      "'{0}' -std=c++20 -w -fno-exceptions -shared -fPIC -include '{1}' '{2}/kernels.cpp' -o "
-      "'{2}/kernels.so'",
+      "'{0}' -std=c++20 -w -fno-exceptions -fsanitize=alignment -fsanitize-undefined-trap-on-error -shared "
+      "-fPIC -include '{1}' '{2}/kernels.cpp' -o '{2}/kernels.so'",
       LEHR_HOST_COMPILER, LEHR_SHIM, folder);
   require(std::system(command.c_str()) == 0, "emulator: this failed: {}", command);
   void* library = dlopen((folder + "/kernels.so").c_str(), RTLD_NOW);
