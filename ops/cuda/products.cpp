@@ -46,7 +46,7 @@ void add_matmul(Launches& launches, const Group& group) {
 
 void add_convolution(Launches& launches, const Group& group) {
   const Node& node = group.last();
-  // cuDNN has no channels-last gradients in f64.
+  // f64 is for checking results, where plain loops are fast enough.
   if (node.spec.dtype == DType::f64) return add_plain_convolution(launches, group);
   const auto plan = [&](Precision wanted) {
     return launches.gpu().runtime->plan_convolution(

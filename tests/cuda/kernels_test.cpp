@@ -3,6 +3,7 @@
 #include <cuda/gpu_testing.h>
 
 #include <limits>
+#include <random>
 #include <thread>
 
 namespace lehr::testing {
@@ -53,6 +54,42 @@ TEST_CASE("GPU reductions are right for every tiling") {
     INFO(to_string(shape));
     check_on_gpu(f, {noise(shape)}, 1e-5);
   }
+}
+
+// Values that are shared, reshaped, reduced and dropped at random, to try fusion and the reuse of memory.
+Tensors random_graph(Tensors values, unsigned seed) {
+  std::mt19937 random(seed);
+  const auto recent = [&] {
+    return values[values.size() - 1 - random() % std::min<size_t>(values.size(), 5)];
+  };
+  for (int node = 0; node < 25; ++node) {
+    const Tensor a = recent();
+    const Tensor b = recent();
+    const int axis = static_cast<int>(random() % 2);
+    switch (random() % 8) {
+      case 0: values.push_back(tanh(a) * b); break;
+      case 1: values.push_back(a - 0.5 * b); break;
+      case 2: values.push_back(where(a < 0.123, b, a)); break;
+      case 3: values.push_back(mean(square(a), axis, Keep::dims) + 0.1); break;
+      case 4: values.push_back(max(a, axis, Keep::dims)); break;
+      case 5: values.push_back(reshape(a, {a.size(1), a.size(0)})); break;
+      case 6: values.push_back(transpose(a)); break;
+      default: values.push_back(softmax(a + b, axis));
+    }
+  }
+  return {values.back(), recent(), values[random() % values.size()]};
+}
+
+TEST_CASE("random graphs on the GPU agree with the reference") {
+  ON_THE_GPU();
+  const auto graphs = [](const Tensors& inputs) {
+    Tensors results;
+    for (unsigned seed = 0; seed < 25; ++seed) {
+      std::ranges::move(random_graph(inputs, seed), std::back_inserter(results));
+    }
+    return results;
+  };
+  check_on_gpu(graphs, {noise({19, 19}), noise({1, 19}, 1)}, 1e-4);
 }
 
 TEST_CASE("the GPU treats infinities, NaN and ties as the reference does") {

@@ -7,8 +7,10 @@ namespace lehr::cuda {
 namespace {
 
 // No fast math: division, roots and denormals stay exact. Generated code declares names that it may not use.
-constexpr std::array kOptions = {"--std=c++17", "--device-as-default-execution-space", "--device-int128",
-                                 "--disable-warnings", "--ptxas-options=--verbose"};
+// lehr has a cache of its own.
+constexpr std::array kOptions = {"--std=c++17",     "--device-as-default-execution-space",
+                                 "--device-int128", "--disable-warnings",
+                                 "--no-cache",      "--ptxas-options=--verbose"};
 
 void destroy(nvrtcProgram program) { nvrtcDestroyProgram(&program); }
 
