@@ -86,6 +86,7 @@ void run_bench(const BenchCommand& command) {
   }
 
   std::vector<Suite> suites;
+  suites.reserve(cases.size() + 1);
   for (const std::string& name : cases)
     suites.emplace_back([&] { return measure_steps(name, command.seconds); });
   if (everything || is_wanted("ops")) suites.emplace_back([&] { return measure_ops(command.seconds / 20); });
