@@ -1,8 +1,8 @@
 #include <lehr/ops/host_backend.h>
 
 #include <lehr/ops/error.h>
+#include <lehr/ops/memory_limit.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -40,6 +40,11 @@ class SpareBlocks {
     shrink_to(kMostBytes);
   }
 
+  void clear() {
+    const std::scoped_lock lock(mutex_);
+    shrink_to(0);
+  }
+
  private:
   static constexpr size_t kMostBytes = size_t{1} << 30;
   static constexpr size_t kMostBlocks = 512;
@@ -68,17 +73,22 @@ SpareBlocks& spare_blocks() {
   return *blocks;
 }
 
-double gigabytes(size_t bytes) { return static_cast<double>(bytes) / 1e9; }
+// Linux would grant more than there is, and kill the process when it came to use it.
+void make_room(size_t bytes) {
+  if (resident_memory() + bytes <= memory_limit()) return;
+  spare_blocks().clear();
+  const size_t held = resident_memory();
+  require(held + bytes <= memory_limit(),
+          "out of memory: {:.2f} GB are needed on top of {:.2f} GB in use, and the limit is {:.2f} GB",
+          gigabytes(bytes), gigabytes(held), gigabytes(memory_limit()));
+}
 
 }  // namespace
 
 void* HostBackend::allocate(size_t bytes) {
   if (bytes >= kLargeBlock) {
-    // Linux would grant more than there is, and kill the process when it came to use it.
-    static const auto installed = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    require(bytes <= installed, "out of memory: {:.1f} GB are needed at once and this machine has {:.1f} GB",
-            gigabytes(bytes), gigabytes(installed));
     if (void* memory = spare_blocks().take(bytes)) return memory;
+    if (bytes >= kHugePage) make_room(bytes);
   }
   const size_t alignment = bytes >= 2 * kHugePage     ? kHugePage
                            : bytes >= 16 * kCacheLine ? kCacheLine
