@@ -66,7 +66,12 @@ Tensor view_of(const Tensor& source, const Spec& spec) {
   return Tensor(std::make_shared<TensorData>(spec, source.data().buffer));
 }
 
+thread_local OpObserver::Observe observer;
+
 }  // namespace
+
+OpObserver::OpObserver(Observe observe) { observer = std::move(observe); }
+OpObserver::~OpObserver() { observer = nullptr; }
 
 Tensor evaluate(const Primitive& primitive, const Spec& result, std::span<const Tensor> inputs) {
   for (const Tensor& input : inputs) {
@@ -87,6 +92,7 @@ Tensor evaluate(const Primitive& primitive, const Spec& result, std::span<const 
   std::optional<Buffer> arena;
   if (program.arena_bytes() > 0) arena.emplace(result.device, program.arena_bytes());
   program.run(operands.data(), arena ? arena->data() : nullptr);
+  if (observer) observer(primitive.op, inputs, output);
   return output;
 }
 
