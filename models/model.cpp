@@ -5,7 +5,8 @@
 namespace lehr {
 
 Tensor Units::encode(const Tensor& x) const {
-  return shift.defined() ? (x - cast(shift, x.dtype())) / cast(scale, x.dtype()) : x;
+  if (!shift.defined()) return x;
+  return (x - cast(shift, x.dtype())) / cast(where(scale > 0, scale, 1), x.dtype());
 }
 
 Tensor Units::decode(const Tensor& x) const {

@@ -4,12 +4,17 @@
 
 namespace lehr {
 
+// How images of another size are brought to a model's.
+enum class Fit : std::uint8_t { exact, resize, patch };
+
 // How the user's numbers relate to those that the energy sees.
 struct Units {
   // For each column of a table. Without them the data is taken as it is.
   Tensor shift;
-  Tensor scale;
+  Tensor scale;             // 0 for a constant column, which is then always given back as that constant
   bool unit_range = false;  // the data lay in [0, 1], as pixels do, so results are clipped to that
+  std::vector<std::string> columns;  // the names of a table's columns, if it had a header
+  Fit fit = Fit::exact;
 
   Tensor encode(const Tensor& x) const;
   Tensor decode(const Tensor& x) const;

@@ -1,10 +1,22 @@
 find_package(CLI11 2.4 CONFIG REQUIRED)
+find_package(Crc32c CONFIG REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(indicators CONFIG REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(libzip CONFIG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(Threads REQUIRED)
 find_package(toml11 4 CONFIG REQUIRED)
+find_library(EXIF_LIBRARY exif REQUIRED)
+find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
 
 lehr_library(train)
-target_link_libraries(lehr_train PUBLIC lehr::models PRIVATE CLI11::CLI11 indicators::indicators PNG::PNG toml11::toml11)
+target_link_libraries(
+  lehr_train
+  PUBLIC lehr::models Threads::Threads
+  PRIVATE CLI11::CLI11 Crc32c::crc32c Iconv::Iconv indicators::indicators JPEG::JPEG libzip::zip PNG::PNG
+          toml11::toml11 ${EXIF_LIBRARY})
+target_include_directories(lehr_train SYSTEM PRIVATE ${EXIF_INCLUDE_DIR})
 target_compile_definitions(lehr_train PRIVATE LEHR_VERSION="${PROJECT_VERSION}")
 
 # The built-in recipes are compiled in, so that every training binary has them.

@@ -3,7 +3,9 @@
 #include <lehr/ops/error.h>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,21 +15,59 @@ namespace lehr {
 
 using Path = std::filesystem::path;
 
-// Reads a file from the start, gzipped or not.
+// Such as ".png", in lower case.
+std::string extension_of(const Path& path);
+
+// Bytes that never change, in memory or in a mapped file. Copies share them.
+class Bytes {
+ public:
+  Bytes() = default;
+  explicit Bytes(std::string contents);
+  Bytes(std::shared_ptr<const void> owner, std::string_view view) : owner_(std::move(owner)), view_(view) {}
+
+  std::string_view view() const { return view_; }
+
+ private:
+  std::shared_ptr<const void> owner_;
+  std::string_view view_;
+};
+
+// Refuses to hold more than half of the memory that this process may use. `what` names the bytes.
+void check_fits_in_memory(size_t bytes, std::string_view what);
+
+// Reads a file from the start, gzipped or not. In errors, `what` names the bytes that were being read.
 class FileReader {
  public:
-  explicit FileReader(const Path& path);
+  // Fills the space, or less of it at the end, and returns how much.
+  using Source = std::function<size_t(std::span<char> space)>;
 
-  // Fewer only at the end of the file. Memory grows with what is there, not with what was asked for.
+  explicit FileReader(const Path& path);
+  explicit FileReader(Source source) : source_(std::move(source)) {}
+
+  // These give fewer only at the end of the file.
+  std::string_view peek(size_t bytes);
   std::string read_up_to(size_t bytes);
-  // `what` names these bytes in the error if the file ends early.
+
   std::string read(size_t bytes, std::string_view what);
+  std::string read_rest(std::string_view what);
+  // The bytes that must end the file. Those of a large, uncompressed file are mapped.
+  Bytes read_last(size_t bytes, std::string_view what);
   void expect_end();
 
  private:
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  void append(std::string& text, size_t until_size);
+  Bytes map_rest() const;
+
+  Source source_;
+  std::shared_ptr<gzFile_s> file_;
+  int descriptor_ = -1;
+  std::optional<size_t> size_;  // known only for an uncompressed file on disk
+  std::string peeked_;
   size_t position_ = 0;
 };
+
+// The end of the name of a file that is still being written.
+inline constexpr std::string_view kPartialExtension = ".partial";
 
 // Writes beside its target and renames on commit, so the target is always either the old file or all of the
 // new.
@@ -43,20 +83,24 @@ class FileWriter {
   void commit();
 
  private:
-  void check(bool succeeded) const;
-
   Path path_;
   Path temporary_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
 void write_file(const Path& path, std::string_view contents);
+void append_to_file(const Path& path, std::string_view contents);
+
+// Waits until a file's contents, or a folder's list of names, would survive a power cut.
+void flush_to_disk(const Path& path);
 
 // Runs `read`, and puts the file's name in front of any error.
 template <class Read>
 auto naming_file(const Path& path, const Read& read) {
   try {
     return read();
+  } catch (const std::bad_alloc&) {
+    fail("{}: out of memory", path.string());
   } catch (const std::exception& error) {
     fail("{}: {}", path.string(), error.what());
   }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 namespace lehr {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr const char* kShift = "units.shift";
 constexpr const char* kScale = "units.scale";
+constexpr std::array<const char*, 3> kFitNames = {"exact", "resize", "patch"};  // in Fit's order
 
 template <class T>
 T parse_number(std::string_view text, const char* key) {
@@ -34,16 +36,35 @@ Architecture architecture_of(const TensorFile& file) {
           file.text("head")};
 }
 
-Model model_of(TensorFile file, DType dtype) {
-  check_format(file, "model");
-  const Architecture architecture = architecture_of(file);
+// Takes their tensors out of the file.
+Units units_of(TensorFile& file, const Shape& example) {
   Units units{.unit_range = file.text("unit_range") == "true"};
   if (file.tensors.contains(kShift)) {
-    units.shift = find_tensor(file.tensors, kShift, architecture.example);
-    units.scale = find_tensor(file.tensors, kScale, architecture.example);
+    units.shift = find_tensor(file.tensors, kShift, example);
+    units.scale = find_tensor(file.tensors, kScale, example);
     file.tensors.erase(kShift);
     file.tensors.erase(kScale);
   }
+  if (file.metadata.contains("columns")) {
+    const auto names = nlohmann::json::parse(file.text("columns"), nullptr, false);
+    require(names.is_array() && std::ssize(names) == example.product() &&
+                std::ranges::all_of(names, &nlohmann::json::is_string),
+            "the metadata's columns are damaged");
+    names.get_to(units.columns);
+  }
+  if (file.metadata.contains("fit")) {
+    const auto* const found = std::ranges::find(kFitNames, file.text("fit"));
+    require(found != kFitNames.end() && example.rank() == 3, "the metadata's fit is damaged: '{}'",
+            file.text("fit"));
+    units.fit = static_cast<Fit>(found - kFitNames.begin());
+  }
+  return units;
+}
+
+Model model_of(TensorFile file, DType dtype) {
+  check_format(file, "model");
+  const Architecture architecture = architecture_of(file);
+  const Units units = units_of(file, architecture.example);
   Model model(architecture, Parameters(file.tensors, dtype));
   for (const std::string& name : file.tensors | std::views::keys) {
     require(std::ranges::count(model.parameters.names(), name) > 0, "the tensor '{}' is not part of a {}",
@@ -65,6 +86,7 @@ void check_format(const TensorFile& file, const std::string& kind) {
   require(file.metadata.contains("lehr_format"), "this is not a lehr {}: its metadata has no lehr_format",
           kind);
   const auto version = number<int64_t>(file, "lehr_format");
+  require(version >= 1, "the metadata's lehr_format is damaged: '{}'", version);
   require(version <= kFormatVersion,
           "its format is version {}, but this lehr reads up to version {}: upgrade lehr", version,
           kFormatVersion);
@@ -82,6 +104,8 @@ void save_model(const Path& path, const Model& model) {
                    {"unit_range", fmt::format("{}", model.units.unit_range)}}};
   stamp_format(file, "model");
   if (model.single_sigma) file.metadata["single_sigma"] = fmt::format("{}", *model.single_sigma);
+  if (!model.units.columns.empty()) file.metadata["columns"] = nlohmann::json(model.units.columns).dump();
+  if (model.units.fit != Fit::exact) file.metadata["fit"] = kFitNames[static_cast<int>(model.units.fit)];
   require(!file.tensors.contains(kShift) && !file.tensors.contains(kScale),
           "the parameter names {} and {} are reserved", kShift, kScale);
   if (model.units.shift.defined())

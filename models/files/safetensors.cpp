@@ -41,12 +41,24 @@ Entry parse_entry(const std::string& name, const Json& description) {
   return entry;
 }
 
+Json parse_header(const std::string& text) {
+  // The format nests three deep and has only whole numbers. Anything else could overflow on conversion.
+  const auto plain = [](int depth, Json::parse_event_t, const Json& value) {
+    require(depth <= 4 && !value.is_number_float(), "its safetensors header is damaged");
+    return true;
+  };
+  Json header = Json::parse(text, plain, false);
+  require(header.is_object(), "this is not a safetensors file, or its header is damaged");
+  return header;
+}
+
 TensorFile read_contents(FileReader& reader) {
   std::uint64_t header_bytes = 0;
   std::memcpy(&header_bytes, reader.read(sizeof(header_bytes), "header").data(), sizeof(header_bytes));
-  require(header_bytes <= kMostHeaderBytes, "this is not a safetensors file");
-  const Json header = Json::parse(reader.read(header_bytes, "header"), nullptr, false);
-  require(header.is_object(), "this is not a safetensors file, or its header is damaged");
+  require(header_bytes <= kMostHeaderBytes,
+          "this is not a safetensors file: its header would be {} bytes long, past the limit of {}",
+          header_bytes, kMostHeaderBytes);
+  const Json header = parse_header(reader.read(header_bytes, "header"));
 
   TensorFile file;
   std::vector<Entry> entries;
@@ -111,14 +123,18 @@ void write_safetensors(const Path& path, const TensorFile& file) {
   writer.commit();
 }
 
+TensorFile read_safetensors(FileReader& reader) {
+  try {
+    return read_contents(reader);
+  } catch (const Json::exception&) {
+    fail("its safetensors header is damaged");
+  }
+}
+
 TensorFile read_safetensors(const Path& path) {
   return naming_file(path, [&] {
     FileReader reader(path);
-    try {
-      return read_contents(reader);
-    } catch (const Json::exception&) {
-      fail("its safetensors header is damaged");
-    }
+    return read_safetensors(reader);
   });
 }
 

@@ -18,5 +18,6 @@ void write_safetensors(const Path& path, const TensorFile& file);
 
 // Onto the default device. Verifies the checksum if there is one.
 TensorFile read_safetensors(const Path& path);
+TensorFile read_safetensors(FileReader& reader);
 
 }  // namespace lehr

@@ -1,5 +1,9 @@
 #include <lehr/train/cli/command_line.h>
 
+#include <lehr/ops/memory_limit.h>
+#include <lehr/train/run/progress.h>
+#include <lehr/train/run/signals.h>
+
 #include <CLI/CLI.hpp>
 
 namespace lehr {
@@ -14,7 +18,7 @@ class CommandLine {
     add_sample();
     add_energy();
     add_denoise();
-    add_command("zoo", "List the energies and the built-in recipes", run_zoo);
+    add_command("zoo", "List the energies, and the built-in recipes and data", run_zoo);
     add_command("check", "Check every op and its derivatives on this machine", run_check);
     if (bench != nullptr) add_bench(bench);
   }
@@ -56,6 +60,23 @@ class CommandLine {
     command.add_option("MODEL", model, "A run folder or a .safetensors file")->required();
   }
 
+  static CLI::Option* add_setting(CLI::App& command, const Setting& setting) {
+    const std::string flag = std::string("--") + setting.name;
+    const auto add = [&]<class T>(T* field) {
+      if constexpr (std::same_as<T, bool>) {
+        return command.add_flag(flag, *field, setting.help);
+      } else {
+        return command.add_option(flag, *field, setting.help);
+      }
+    };
+    return std::visit(add, setting.value);
+  }
+
+  static void add_input(CLI::App& command, std::string& path, DataOptions& reading) {
+    command.add_option("--in", path, "A file, a folder of images or a built-in set")->required();
+    for (const Setting& setting : settings_of(reading)) add_setting(command, setting)->group("Reading");
+  }
+
   void add_train() {
     CLI::App& command = add_command("train", "Train an energy model", [this] { run_train(train_); });
     std::vector<CLI::Option*> deciding = {
@@ -63,22 +84,29 @@ class CommandLine {
                            "A built-in name or a TOML file; by default the data's shape decides"),
         command.add_option("--out", train_.out, "A new or empty folder; by default one under runs/")};
     for (const Setting& setting : settings_of(flags_)) {
-      const std::string flag = std::string("--") + setting.name;
-      deciding.push_back(std::visit(
-          [&](auto* field) { return command.add_option(flag, *field, setting.help); }, setting.value));
+      CLI::Option* option = add_setting(command, setting);
+      if (!setting.may_change || option->get_name() == "--init") deciding.push_back(option);
     }
     deciding.push_back(
         command.add_option("--sigma", sigma_, "One noise level")->excludes("--sigma-min", "--sigma-max"));
-    CLI::Option* resume =
-        command.add_option("--resume", train_.resume, "Continue the run in this folder as it was set up");
+    CLI::Option* resume = command.add_option("--resume", train_.resume,
+                                             "Continue the run in this folder; with --steps, extend it");
     command.add_flag("--profile", train_.profile, "Print the time that each kernel took");
 
-    command.parse_complete_callback([this, deciding, resume] {
-      train_.data = flags_.data;
+    command.parse_complete_callback([this, &command, deciding, resume] {
+      for (const char* name : {"data", "out", "resume", "init"}) {
+        // An unset shell variable must not quietly start the default job.
+        const CLI::Option* option = command.get_option(std::string("--") + name);
+        require(option->empty() || !option->as<std::string>().empty(), "--{} is empty", name);
+      }
       for (const CLI::Option* option : deciding) {
         require(resume->empty() || option->empty(),
-                "--resume continues a run as it was set up, so it cannot take {}", option->get_name());
+                "--resume continues a run as it was set up, so it cannot take {}: start a new run from it "
+                "with --init",
+                option->get_name());
       }
+      if (command.count("--device") > 0) train_.machine["device"] = device_;
+      if (threads_) train_.machine["threads"] = std::to_string(*threads_);
     });
     train_.apply_flags = [this, &command](Recipe& recipe) {
       const std::vector<Setting> given = settings_of(flags_);
@@ -98,7 +126,7 @@ class CommandLine {
     command.add_option("-n", sample_.count, "How many")->capture_default_str();
     command.add_option("--steps", sample_.steps, "Stretch the whole schedule to this many steps")
         ->capture_default_str();
-    command.add_option("--out", sample_.out, "A .png or .npy file, or FOLDER/ for one PNG each")
+    command.add_option("--out", sample_.out, "A .png, .npy, .csv or .tsv file, or FOLDER/ for one PNG each")
         ->capture_default_str();
     command.add_flag("--profile", sample_.profile, "Print the time that each kernel took");
   }
@@ -107,7 +135,7 @@ class CommandLine {
     CLI::App& command =
         add_command("energy", "Compute the energy of each example", [this] { run_energy(energy_); });
     add_model(command, energy_.model);
-    command.add_option("--in", energy_.in, "An npy or IDX file")->required();
+    add_input(command, energy_.in, energy_.reading);
     command.add_option("--out", energy_.out, "A .npy or .csv file; by default, CSV on standard output");
     command.add_option("--gradient", energy_.gradient, "A .npy file for each energy's gradient");
   }
@@ -115,8 +143,9 @@ class CommandLine {
   void add_denoise() {
     CLI::App& command = add_command("denoise", "Remove Gaussian noise", [this] { run_denoise(denoise_); });
     add_model(command, denoise_.model);
-    command.add_option("--in", denoise_.in, "An npy or IDX file")->required();
-    command.add_option("--out", denoise_.out, "A .png or .npy file, or FOLDER/ for one PNG each")->required();
+    add_input(command, denoise_.in, denoise_.reading);
+    command.add_option("--out", denoise_.out, "A .png, .npy, .csv or .tsv file, or FOLDER/ for one PNG each")
+        ->required();
     command.add_option("--sigma", denoise_.sigma,
                        "The noise level, for a model trained by dsm; mdsm models are blind");
   }
@@ -148,21 +177,25 @@ class CommandLine {
 
 int complain(std::string message, int status) {
   std::ranges::replace_if(message, [](unsigned char letter) { return letter < ' '; }, ' ');
-  fmt::print(stderr, "lehr: {}\n", message);
+  tell("lehr: " + message);
   return status;
 }
 
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv, void (*bench)(const BenchCommand&)) {
+  // Past a limit on file size, a write then fails with a message, as it does on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = CommandLine(bench).run(argc, argv);
     require(std::fflush(stdout) == 0, "cannot write to standard output");
     return status;
   } catch (const CLI::ParseError& error) {
     return complain(fmt::format("{} (see --help)", error.what()), 2);
+  } catch (const Interrupted& stop) {
+    return complain(stop.what(), 128 + stop.signal);
   } catch (const std::bad_alloc&) {
-    return complain("out of memory", 1);
+    return complain(fmt::format("out of memory: the limit is {:.2f} GB", gigabytes(memory_limit())), 1);
   } catch (const std::exception& error) {
     return complain(error.what(), 1);
   }

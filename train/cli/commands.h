@@ -9,8 +9,8 @@ struct TrainCommand {
   std::string recipe;
   std::string out;
   std::string resume;
-  std::string data;
   std::function<void(Recipe&)> apply_flags;
+  RunFacts machine;  // --device and --threads, if given
   bool profile = false;
 };
 
@@ -28,6 +28,7 @@ struct EnergyCommand {
   std::string in;
   std::string out;
   std::string gradient;
+  DataOptions reading;
 };
 
 struct DenoiseCommand {
@@ -35,6 +36,7 @@ struct DenoiseCommand {
   std::string in;
   std::string out;
   std::optional<double> sigma;
+  DataOptions reading;
 };
 
 struct BenchCommand {

@@ -6,48 +6,97 @@
 #include <lehr/models/inference/denoise.h>
 #include <lehr/ops/profile.h>
 #include <lehr/train/cli/commands.h>
-#include <lehr/train/cli/output.h>
-#include <lehr/train/data/dataset.h>
+#include <lehr/train/cli/writers.h>
 #include <lehr/train/data/npy.h>
+#include <lehr/train/data/pieces.h>
 #include <lehr/train/run/progress.h>
 
 #include <cmath>
+#include <deque>
+#include <numeric>
 
 namespace lehr {
 namespace {
 
-// Runs `f` on the data a batch at a time, and joins each of its results.
-Tensors map_batches(const std::string& job, const Dataset& data,
-                    const std::function<Tensors(const Tensor&)>& f) {
-  constexpr int64_t kValuesInABatch = 1 << 18;
-  const int64_t batch = std::clamp<int64_t>(kValuesInABatch / data.example().product(), 1, 4096);
-  const auto compiled = compile(f);
-  Progress progress(job, data.size());
-  std::vector<Tensors> pieces;
-  for (int64_t first = 0; first < data.size(); first += batch) {
-    const int64_t count = std::min(batch, data.size() - first);
-    const Tensors results = compiled(data.rows(first, count));
-    pieces.resize(results.size());
-    for (size_t i = 0; i < results.size(); ++i) {
-      const Tensor overflowed = max(!is_finite(flatten(results[i])), 1);
-      if (max(overflowed).item() != 0) {
-        fail("the result for example {} (counted from 0) is not finite: it is too far from the training data",
-             first + argmax(overflowed).values<int64_t>()[0]);
-      }
-      pieces[i].push_back(results[i]);
-    }
-    progress.update(first + count);
-  }
-  Tensors joined;
-  for (const Tensors& parts : pieces) joined.push_back(concat(parts, 0));
-  return joined;
-}
+// For each result of a function, its values for all the pieces of one example.
+using Results = std::vector<std::vector<float>>;
 
-std::string energy_table(const Tensor& energies) {
-  std::string text = "index,energy\n";
-  int64_t index = 0;
-  for (const float energy : energies.values<float>()) text += fmt::format("{},{}\n", index++, energy);
-  return text;
+// Runs a function on batches of pieces, and hands on each example's results as soon as they are complete, so
+// that memory does not grow with the data.
+class BatchMapper {
+ public:
+  using Receive = std::function<void(const Pieces&, const Results&)>;
+
+  BatchMapper(const Dataset& data, const std::function<Tensors(const Tensor&)>& f, Receive receive)
+      : data_(data), function_(compile(f)), receive_(std::move(receive)) {}
+
+  void run(const std::string& job) {
+    constexpr int64_t kValuesInABatch = 1 << 18;
+    const size_t each = data_.example().product();
+    const size_t batch_values = each * std::clamp<size_t>(kValuesInABatch / each, 1, 4096);
+    Progress progress(job, data_.size());
+    for (int64_t index = 0; index < data_.size(); ++index) {
+      const Pieces pieces = waiting_.emplace_back(data_, index);
+      for (int64_t piece = 0; piece < pieces.count(); ++piece) {
+        batch_.resize(batch_.size() + each);
+        pieces.read(piece, std::span(batch_).last(each));
+        if (batch_.size() < batch_values && (index + 1 < data_.size() || piece + 1 < pieces.count()))
+          continue;
+        run_batch();
+        if (finished_ > 0) progress.update(finished_);
+      }
+    }
+  }
+
+ private:
+  void run_batch() {
+    const int64_t count = std::ssize(batch_) / data_.example().product();
+    Results values;
+    for (const Tensor& result : function_(Tensor::from(batch_, data_.example().inserted(0, count))))
+      values.push_back(result.values<float>());
+    batch_.clear();
+    results_.resize(values.size());
+    for (int64_t piece = 0; piece < count; ++piece) {
+      for (size_t i = 0; i < values.size(); ++i) {
+        const size_t each = values[i].size() / count;
+        keep(std::span(values[i]).subspan(piece * each, each), results_[i]);
+      }
+      if (++pieces_done_ == waiting_.front().count()) finish_example();
+    }
+  }
+
+  void keep(std::span<const float> values, std::vector<float>& kept) const {
+    if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
+      fail("the result for {} is not finite: it is too far from the training data",
+           data_.collection().name_of(finished_));
+    kept.insert(kept.end(), values.begin(), values.end());
+  }
+
+  void finish_example() {
+    receive_(waiting_.front(), results_);
+    waiting_.pop_front();
+    for (std::vector<float>& kept : results_) kept.clear();
+    pieces_done_ = 0;
+    ++finished_;
+  }
+
+  const Dataset& data_;
+  CompiledFunction<Tensors(const Tensor&)> function_;
+  Receive receive_;
+  std::deque<Pieces> waiting_;
+  std::vector<float> batch_;
+  Results results_;  // of the first example that is waiting
+  int64_t pieces_done_ = 0;
+  int64_t finished_ = 0;
+};
+
+Collection collection_of(const Tensor& samples, const Model& model) {
+  Collection collection;
+  collection.append(RawArray::of(samples.values<float>(), samples.shape()));
+  for (const std::string& name : model.units.columns)
+    collection.columns.push_back({name, name, std::ssize(collection.columns)});
+  collection.has_header = !collection.columns.empty();
+  return collection;
 }
 
 }  // namespace
@@ -56,52 +105,77 @@ void run_sample(const SampleCommand& command) {
   require(command.count >= 1, "-n must be at least 1, not {}", command.count);
   require(command.steps >= 1, "--steps must be at least 1, not {}", command.steps);
   const Model model = load_model(command.model);
-  const Output out(command.out, kinds_for_examples(model.architecture.example), {command.model});
+  const Output out(command.out, kinds_for_examples(model.architecture.example), {});
   std::optional<Profile> profile;
   if (command.profile) profile.emplace();
   Progress progress("sampling", command.steps);
-  const Tensor samples = sample(model, command.count, Key(command.seed), command.steps,
-                                [&](int64_t done) { progress.update(done); });
+  const Tensor drawn = sample(model, command.count, Key(command.seed), command.steps,
+                              [&](int64_t done) { progress.update(done); });
   if (profile) fmt::print("{}", profile->table());
-  out.write_examples(samples);
+
+  const Collection samples = collection_of(drawn, model);
+  const auto writer = make_writer(out, samples);
+  for (int64_t index = 0; index < samples.size(); ++index) writer->add(read_pixels(samples[index]));
+  writer->finish();
   fmt::print("{}\n", command.out);
 }
 
 void run_energy(const EnergyCommand& command) {
   const Model model = load_model(command.model);
+  const Shape& example = model.architecture.example;
   std::optional<Output> out;
   std::optional<Output> gradient_out;
-  if (!command.out.empty()) out = Output(command.out, {".npy", ".csv"}, {command.model, command.in});
-  if (!command.gradient.empty()) {
-    gradient_out =
-        Output(command.gradient, {".npy"}, {command.model, command.in, out ? command.out : command.in});
-  }
-  const Dataset data = load_dataset(command.in, model.architecture.example);
-  const Tensors results = map_batches("scoring", data, [&](const Tensor& x) {
-    if (!gradient_out) return Tensors{model(x)};
-    const auto [energies, gradients] = vjp(std::cref(model), x, ones({x.size(0)}));
-    return Tensors{energies, gradients};
-  });
+  if (!command.out.empty()) out = Output(command.out, {".npy", ".csv"}, {command.in});
+  if (!command.gradient.empty())
+    gradient_out = Output(command.gradient, {".npy"}, {command.in, out ? command.out : command.in});
+  const Dataset data = load_dataset(command.in, options_for(model, command.reading));
+  const auto gradients =
+      gradient_out ? make_array_writer(gradient_out->path(), data.collection(), example) : nullptr;
 
-  if (gradient_out) write_npy(gradient_out->path(), data.in_original_layout(results[1]));
-  if (!out) return fmt::print("{}", energy_table(results[0]));
-  out->is(".npy") ? write_npy(out->path(), results[0]) : write_file(out->path(), energy_table(results[0]));
-  fmt::print("{}\n{}", command.out, gradient_out ? command.gradient + "\n" : "");
+  std::vector<float> energies;
+  const auto compute = [&](const Tensor& x) {
+    if (!gradients) return Tensors{model(x)};
+    const auto [energy, gradient] = vjp(std::cref(model), x, ones({x.size(0)}));
+    return Tensors{energy, gradient};
+  };
+  BatchMapper(data, compute, [&](const Pieces& pieces, const Results& results) {
+    energies.push_back(static_cast<float>(std::reduce(results[0].begin(), results[0].end(), 0.0) /
+                                          static_cast<double>(pieces.count())));
+    if (!gradients) return;
+    require(pieces.count() == 1, "--gradient needs images of one patch, {}×{}, but these are larger",
+            example[0], example[1]);
+    gradients->add({example, results[1]});
+  }).run("scoring");
+
+  if (gradients) gradients->finish();
+  if (out && out->is(".npy")) {
+    write_npy(out->path(), Tensor::from(energies, {data.size()}));
+  } else {
+    const std::string table = score_table(data.collection(), "energy", energies);
+    if (!out) return fmt::print("{}", table);
+    write_file(out->path(), table);
+  }
+  fmt::print("{}\n{}", command.out, gradients ? command.gradient + "\n" : "");
 }
 
 void run_denoise(const DenoiseCommand& command) {
   const Model model = load_model(command.model);
-  const Output out(command.out, kinds_for_examples(model.architecture.example), {command.model, command.in});
+  const Output out(command.out, kinds_for_examples(model.architecture.example), {command.in});
   if (command.sigma) {
     require(*command.sigma > 0 && std::isfinite(*command.sigma), "--sigma must be a positive number, not {}",
             *command.sigma);
     if (!model.single_sigma)
-      fmt::print(stderr, "this multiscale model judges the noise by itself, so --sigma has no effect\n");
+      tell("this multiscale model judges the noise by itself, so --sigma has no effect");
   }
-  const Dataset data = load_dataset(command.in, model.architecture.example);
-  const Tensor denoised = map_batches(
-      "denoising", data, [&](const Tensor& x) { return Tensors{denoise(model, x, command.sigma)}; })[0];
-  out.write_examples(out.is(".npy") ? data.in_original_layout(denoised) : denoised);
+  DataOptions reading = options_for(model, command.reading);
+  reading.keep_originals = true;
+  const Dataset data = load_dataset(command.in, reading);
+  const auto writer = make_writer(out, data.collection());
+  BatchMapper(
+      data, [&](const Tensor& x) { return Tensors{denoise(model, x, command.sigma)}; },
+      [&](const Pieces& pieces, const Results& results) { writer->add(pieces.assemble(results[0])); })
+      .run("denoising");
+  writer->finish();
   fmt::print("{}\n", command.out);
 }
 

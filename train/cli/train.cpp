@@ -1,34 +1,82 @@
+#include <fmt/ranges.h>
 #include <lehr/models/files/model_file.h>
 #include <lehr/ops/profile.h>
 #include <lehr/train/cli/commands.h>
 #include <lehr/train/data/pictures.h>
 #include <lehr/train/eval/denoising.h>
+#include <lehr/train/eval/samples.h>
 #include <lehr/train/run/loop.h>
 #include <lehr/train/run/progress.h>
+#include <lehr/train/run/signals.h>
+
+#include <ranges>
 
 namespace lehr {
 namespace {
 
-Dataset load_training_data(const std::string& path) {
-  return load_dataset(path.empty() ? bundled_images("train") : Path(path));
+namespace fs = std::filesystem;
+
+Dataset load_training_data(const Recipe& recipe) {
+  const DataOptions options =
+      recipe.init.empty() ? recipe.reading : options_for(load_model(recipe.init), recipe.reading);
+  return load_dataset(recipe.data.empty() ? bundled_images("train") : Path(recipe.data), options);
 }
 
-// Up to `most` examples, and no more than some megabytes of them.
-Tensor first_examples(const Dataset& data, int64_t most) {
-  constexpr int64_t kMostValues = 1 << 21;
-  return data.rows(0, std::min({data.size(), most, ceil_div(kMostValues, data.example().product())}));
+// So that the run can be resumed from any working directory.
+void make_paths_absolute(Recipe& recipe, const Dataset& data) {
+  if (!recipe.data.empty() && !is_builtin_data(recipe.data))
+    recipe.data = fs::weakly_canonical(fs::absolute(recipe.data));
+  std::string& labels = recipe.reading.labels;
+  if (data.collection().columns.empty() && fs::is_regular_file(labels)) labels = fs::canonical(labels);
 }
 
-void show_denoising(const Model& model, const Recipe& recipe, const Dataset& data, const Path& path) {
-  const bool held_out = recipe.data.empty();
-  const Tensor clean =
-      held_out ? first_examples(load_dataset(bundled_images("test")), 500) : first_examples(data, 100);
+// The recipe of that name under the flags. A model to start from fixes the architecture.
+Recipe resolve(const std::string& name, const TrainCommand& command) {
+  Recipe recipe = name.empty() ? Recipe() : load_recipe(name);
+  command.apply_flags(recipe);
+  if (!recipe.init.empty()) {
+    const Architecture architecture = load_model(recipe.init).architecture;
+    recipe.model = architecture.name;
+    recipe.width = architecture.width;
+    recipe.depth = architecture.depth;
+    recipe.head = architecture.head;
+    command.apply_flags(recipe);
+  }
+  return recipe;
+}
+
+void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& folder) {
+  const Recipe& recipe = folder.recipe();
+  const Model model = trainer.model();
+  const size_t classes = data.training.classes().size();
+  tell(fmt::format(
+      "{} of width {} ({} parameters) by {} on {} examples of shape {} ({} more held out{}), in {}",
+      recipe.model, recipe.width, model.parameters.count(), recipe.loss, data.training.size(),
+      data.training.example(), data.held_out.size(), classes > 1 ? fmt::format(", {} classes", classes) : "",
+      folder.path().string()));
+  constexpr size_t kMostListed = 20;
+  if (const std::vector<std::string>& columns = model.units.columns; !columns.empty()) {
+    tell(fmt::format("columns: {}{}", fmt::join(columns | std::views::take(kMostListed), ", "),
+                     columns.size() > kMostListed ? ", …" : ""));
+  }
+  if (trainer.steps_done() > 0) tell(fmt::format("resuming after step {}", trainer.steps_done()));
+}
+
+void show_denoising(const Model& model, const Recipe& recipe, const DataSplit& data, const Path& path) {
+  const bool bundled = recipe.data.empty();
+  const bool held_out = data.held_out.size() > 0;
+  const Tensor clean = bundled ? first_examples(load_dataset(bundled_images("test"), options_for(model)), 500)
+                               : first_examples(held_out ? data.held_out : data.training, 100);
   const std::vector<DenoisingTrial> trials = try_denoising(model, clean, Key(recipe.seed).fold(-1));
   std::string scores;
   for (const DenoisingTrial& trial : trials)
     scores += fmt::format("  {:.1f} dB at σ {:g}", trial.psnr, trial.sigma);
   write_png(path, denoising_picture(clean, trials));
-  fmt::print("blind denoising of {} {} images:{}\n", clean.size(0), held_out ? "test" : "training", scores);
+  fmt::print("blind denoising of {} {} images:{}\n", clean.size(0),
+             bundled    ? "test"
+             : held_out ? "held-out"
+                        : "training",
+             scores);
   fmt::print("denoising  {}\n", path.string());
 }
 
@@ -36,61 +84,93 @@ void show_samples(const Model& model, const Recipe& recipe, const Dataset& data,
   Progress progress("sampling", kAnnealingSteps);
   const Tensor samples = sample(model, recipe.preview, Key(recipe.seed), kAnnealingSteps,
                                 [&](int64_t done) { progress.update(done); });
-  write_png(path, data.is_images() ? image_grid(samples) : scatter_plot(samples, first_examples(data, 5000)));
+  write_png(path, samples_picture(samples, data));
   fmt::print("samples    {}\n", path.string());
 }
 
-void finish_run(Trainer& trainer, const Recipe& recipe, const Dataset& data, const RunFolder& folder,
-                bool profiled) {
-  fmt::print(stderr, "{} of width {} ({} parameters) by {} on {} examples of shape {}, in {}\n", recipe.model,
-             recipe.width, trainer.model().parameters.count(), recipe.loss, data.size(), data.example(),
-             folder.path().string());
-  {
-    std::optional<Profile> profile;
-    if (profiled) profile.emplace();
-    train_to_end(trainer, recipe, folder);
-    if (profile) fmt::print("{}", profile->table());
-  }
+void train(Trainer& trainer, const DataSplit& data, const RunFolder& folder, bool profiled) {
+  announce(trainer, data, folder);
+  std::optional<Profile> profile;
+  if (profiled) profile.emplace();
+  train_to_end(trainer, data, folder);
+  if (profile) fmt::print("{}", profile->table());
   fmt::print("model      {}\n", (folder.path() / kModelFileName).string());
-  if (recipe.preview == 0) return;
+}
 
-  const Model model = trainer.model();
-  if (data.is_images()) show_denoising(model, recipe, data, folder.path() / "denoising.png");
+// Called once the trainer is gone, so that its memory is free for this.
+void preview(const DataSplit& data, const RunFolder& folder) {
+  const Recipe& recipe = folder.recipe();
+  if (recipe.preview == 0) return;
+  const Model model = load_model(folder.path());
   try {
-    show_samples(model, recipe, data, folder.path() / "samples.png");
+    if (data.training.is_images()) show_denoising(model, recipe, data, folder.path() / "denoising.png");
+    show_samples(model, recipe, data.training, folder.path() / "samples.png");
   } catch (const Error& error) {
     fail("the model is saved, but no samples were drawn: {}", error.what());
   }
 }
 
+void start(const TrainCommand& command) {
+  if (!command.out.empty()) check_unused(command.out);
+  Recipe recipe = resolve(command.recipe, command);
+  require(command.recipe != "paper-cifar10" || !recipe.data.empty(),
+          "the recipe {} needs --data: the bundled images are not the paper's data", command.recipe);
+  const Dataset all = load_training_data(recipe);
+  const std::string name = !command.recipe.empty() ? command.recipe : all.is_images() ? "quick" : "table";
+  recipe = resolve(name, command);
+  make_paths_absolute(recipe, all);
+  const DataSplit data = hold_out(all, recipe);
+
+  std::optional<Trainer> trainer(std::in_place, recipe, data.training);
+  RunFacts facts = command.machine;
+  facts["examples"] = all.fingerprint();
+  const RunFolder folder(command.out.empty() ? unused_run_path(Path(name).stem()) : Path(command.out), recipe,
+                         facts);
+  try {
+    train(*trainer, data, folder, command.profile);
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception&) {
+    if (trainer->steps_done() == 0) folder.discard();
+    throw;
+  }
+  trainer.reset();
+  preview(data, folder);
+}
+
 void resume(const TrainCommand& command) {
-  const RunFolder folder(command.resume);
-  const Recipe recipe = folder.recipe();
-  const Dataset data = load_training_data(recipe.data);
-  Trainer trainer(recipe, data);
-  folder.restore(trainer, data);
-  finish_run(trainer, recipe, data, folder, command.profile);
+  RunFolder folder(command.resume);
+  // Another device or thread count may round differently, so those of the start hold unless others are given.
+  RunFacts facts = command.machine;
+  facts.insert(folder.facts().begin(), folder.facts().end());
+  if (facts.contains("threads"))
+    set_thread_count(static_cast<int>(std::strtol(facts["threads"].c_str(), nullptr, 10)));
+  const DeviceScope scope(facts.contains("device") ? parse_device(facts["device"]) : default_device());
+
+  Recipe recipe = folder.recipe();
+  command.apply_flags(recipe);
+  const Dataset all = load_training_data(recipe);
+  const std::string fingerprint = all.fingerprint();
+  require(fingerprint == facts["examples"],
+          "the data has changed since the run in {} began (from {} to {}): restore it, or start a new run "
+          "with --init",
+          command.resume, facts["examples"], fingerprint);
+  make_paths_absolute(recipe, all);
+  const DataSplit data = hold_out(all, recipe);
+  {
+    Trainer trainer(recipe, data.training);
+    folder.restore(trainer);
+    require(recipe.steps >= trainer.steps_done(),
+            "the run has already taken {} steps, so it cannot end at step {}", trainer.steps_done(),
+            recipe.steps);
+    folder.write_recipe(recipe);
+    train(trainer, data, folder, command.profile);
+  }
+  preview(data, folder);
 }
 
 }  // namespace
 
-void run_train(const TrainCommand& command) {
-  if (!command.resume.empty()) return resume(command);
-  if (!command.out.empty()) check_unused(command.out);
-
-  Recipe recipe = command.recipe.empty() ? Recipe() : load_recipe(command.recipe);
-  require(!command.recipe.starts_with("paper-") || !command.data.empty() || !recipe.data.empty(),
-          "the recipe {} needs --data: the bundled images are not the paper's data", command.recipe);
-  const Dataset data = load_training_data(command.data.empty() ? recipe.data : command.data);
-  const std::string name = !command.recipe.empty() ? command.recipe : data.is_images() ? "quick" : "table";
-  if (command.recipe.empty()) recipe = load_recipe(name);
-  command.apply_flags(recipe);
-  if (!recipe.data.empty()) recipe.data = std::filesystem::absolute(recipe.data).lexically_normal();
-
-  Trainer trainer(recipe, data);
-  const RunFolder folder(command.out.empty() ? unused_run_path(Path(name).stem()) : Path(command.out), recipe,
-                         data);
-  finish_run(trainer, recipe, data, folder, command.profile);
-}
+void run_train(const TrainCommand& command) { command.resume.empty() ? start(command) : resume(command); }
 
 }  // namespace lehr

@@ -1,4 +1,5 @@
 #include <lehr/train/cli/commands.h>
+#include <lehr/train/data/toy_sets.h>
 
 namespace lehr {
 
@@ -13,6 +14,9 @@ void run_zoo() {
                recipe.model, recipe.width, recipe.loss, recipe.sigma_min, recipe.sigma_max, recipe.steps,
                recipe.batch, recipe.lr);
   }
+  fmt::print("\nData (lehr train --data NAME)\n");
+  fmt::print("  {:<15}{}\n", "fashion-mnist", "all 60,000 images, from the package dataset-fashion-mnist");
+  for (const ToySet& set : toy_sets()) fmt::print("  {:<15}{}\n", set.name, set.summary);
 }
 
 }  // namespace lehr

@@ -1,6 +1,9 @@
 #include <lehr/train/data/dataset.h>
 
-#include <lehr/autodiff/functions.h>
+#include <crc32c/crc32c.h>
+#include <lehr/autodiff/creation.h>
+#include <lehr/train/data/npy.h>
+#include <lehr/train/data/shuffle.h>
 
 #include <cmath>
 #include <limits>
@@ -10,97 +13,68 @@ namespace lehr {
 namespace {
 
 RawArray array_of(const Tensor& tensor) {
-  const std::vector<std::byte> bytes = tensor.bytes();
-  const char kind = is_float(tensor.dtype()) ? 'f' : 'i';
+  const auto bytes = std::make_shared<const std::vector<std::byte>>(tensor.bytes());
   return {tensor.shape(),
-          {kind, static_cast<int>(size_of(tensor.dtype()))},
-          {reinterpret_cast<const char*>(bytes.data()), bytes.size()}};
+          number_type_of(tensor.dtype()),
+          {bytes, {reinterpret_cast<const char*>(bytes->data()), bytes->size()}}};
 }
 
-bool could_be_channels(int64_t size) { return size <= 4; }
-
-template <class Visit>
-void for_each_example(const RawArray& array, Visit visit) {
-  std::vector<double> values(array.shape.without(0).product());
-  for (int64_t index = 0; index < array.shape[0]; ++index) {
-    array.read(index * std::ssize(values), values);
-    visit(index, values);
-  }
+RawArray cut(const RawArray& pixels, int axis, int64_t size, double where) {
+  const auto places = static_cast<double>(pixels.shape()[axis] - size + 1);
+  return pixels.sliced(axis, static_cast<int64_t>(where * places), size);
 }
 
 }  // namespace
 
-Dataset::Dataset(RawArray array, const std::optional<Shape>& expected)
-    : array_(std::move(array)), original_shape_(array_.shape) {
-  require(original_shape_.rank() >= 1 && original_shape_.rank() <= 4,
-          "expected a table (N,D) or images (N,H,W or N,H,W,C), but the shape is {}", original_shape_);
-  require(original_shape_.product() > 0, "there is no data: the shape is {}", original_shape_);
-  arrange(expected);
-  require(!expected || example() == *expected,
-          "the model takes examples of shape {}, but the data has shape {}", expected.value_or(Shape()),
-          original_shape_);
-  check_values();
+Dataset::Dataset(Collection collection, const Shape& example, Fit fit)
+    : collection_(std::make_shared<const Collection>(std::move(collection))), example_(example), fit_(fit) {
+  check_examples();
 }
 
-Dataset::Dataset(const Tensor& examples) : Dataset(array_of(examples)) {}
+Dataset::Dataset(const Collection& collection) : Dataset(collection, collection[0].shape(), Fit::exact) {}
 
-void Dataset::arrange(const std::optional<Shape>& expected) {
-  Shape& shape = array_.shape;
-  if (expected && (shape == *expected || shape.inserted(shape.rank(), 1) == *expected))
-    shape = shape.inserted(0, 1);
-  if (shape.rank() == 1 || shape.rank() == 3) {
-    shape.push_back(1);
-  } else if (shape.rank() == 4 && example() != expected) {
-    channels_first_ = expected ? Shape{shape[2], shape[3], shape[1]} == *expected
-                               : could_be_channels(shape[1]) && !could_be_channels(shape[3]);
-    if (channels_first_) array_ = array_.transposed({0, 2, 3, 1});
+Dataset::Dataset(const Tensor& examples) : Dataset(collect_array(array_of(examples))) {}
+
+void Dataset::check_examples() const {
+  int64_t first = 0;
+  for (const RawArray& block : collection_->blocks()) {
+    const Shape shape = block.shape().without(0);
+    const std::string name = collection_->files.empty() ? "each example" : collection_->files[first];
+    const bool convertible = is_images() && shape.rank() == 3 && can_convert_channels(shape[2], example_[2]);
+    require(convertible || shape == example_, "the model takes examples of shape {}, but {} has shape {}",
+            example_, name, shape);
+    require(fit_ != Fit::exact || shape.without(shape.rank() - 1) == example_.without(shape.rank() - 1),
+            "the model takes images of {0}×{1}, but {2} is {3}×{4}: give --size {0}x{1} to resize, or "
+            "--patch {0}x{1} "
+            "to work piece by piece",
+            example_[0], example_[1], name, shape[0], shape[1]);
+    require(fit_ != Fit::patch || (shape[0] >= example_[0] && shape[1] >= example_[1]),
+            "{} is {}×{}, smaller than a patch of {}×{}", name, shape[0], shape[1], example_[0], example_[1]);
+    first += block.shape()[0];
   }
 }
 
-void Dataset::check_values() {
-  double lowest = std::numeric_limits<double>::infinity();
-  double highest = -lowest;
-  for_each_example(array_, [&](int64_t index, const std::vector<double>& values) {
-    for (const double& value : values) {
-      if (!(std::abs(value) <= std::numeric_limits<float>::max())) {
-        fail("example {} holds {} at position {} (both counted from 0), but values must be finite in f32",
-             index, value, &value - values.data());
-      }
-      lowest = std::min(lowest, value);
-      highest = std::max(highest, value);
-    }
-  });
-  if (!is_images()) return;
+int64_t Dataset::place_of(int64_t index) const {
+  require(index >= 0 && index < size(), "there is no example {} among {}", index, size());
+  return subset_ ? (*subset_)[index] : index;
+}
 
-  if (array_.type.kind == 'f') {
-    constexpr double kTooBrightForNoise = 32;
-    require(lowest < 0 || highest < kTooBrightForNoise,
-            "these real-valued images range from {:g} to {:g}, but should be near [0, 1]: divide them by "
-            "255, or save them as uint8",
-            lowest, highest);
-  } else if (array_.type.kind != 'b') {
-    // Wide types are what NumPy makes of any integers, so only uint16 itself is taken to mean 16 bits.
-    full_scale_ = array_.type.kind == 'u' && array_.type.bytes == 2 ? 65535 : 255;
-    require(lowest >= 0 && highest <= full_scale_,
-            "these integer pixels range from {:g} to {:g}, so their scale is unclear: save them as uint8, "
-            "uint16 or reals in [0, 1]",
-            lowest, highest);
-  }
-  unit_range_ = lowest >= 0 && highest <= full_scale_;
+void Dataset::read(int64_t index, std::span<float> values, const Variation& variation) const {
+  RawArray stored = (*collection_)[place_of(index)];
+  if (!is_images()) return stored.read(values);
+  if (fit_ == Fit::patch)
+    stored = cut(cut(stored, 0, example_[0], variation.top), 1, example_[1], variation.left);
+  if (variation.flip) stored = stored.reversed(1);
+  if (stored.shape() == example_) return read_pixels(stored, values);
+  const Example image = resized(with_channels(read_pixels(stored), example_[2]), example_[0], example_[1]);
+  std::ranges::copy(image.values, values.begin());
 }
 
 Tensor Dataset::batch(std::span<const int64_t> indices) const {
-  std::vector<double> values(example().product());
-  std::vector<float> result(indices.size() * values.size());
-  auto next = result.begin();
-  for (const int64_t index : indices) {
-    require(index >= 0 && index < size(), "there is no example {} among {}", index, size());
-    array_.read(index * std::ssize(values), values);
-    next = std::ranges::transform(values, next, [scale = 1 / full_scale_](double v) {
-             return static_cast<float>(v * scale);
-           }).out;
-  }
-  return Tensor::from(result, example().inserted(0, std::ssize(indices)));
+  const size_t each = example_.product();
+  std::vector<float> values(indices.size() * each);
+  for (size_t i = 0; i < indices.size(); ++i) read(indices[i], std::span(values).subspan(i * each, each));
+  return Tensor::from(values, example_.inserted(0, std::ssize(indices)));
 }
 
 Tensor Dataset::rows(int64_t first, int64_t count) const {
@@ -109,41 +83,75 @@ Tensor Dataset::rows(int64_t first, int64_t count) const {
   return batch(indices);
 }
 
-Tensor Dataset::in_original_layout(const Tensor& examples) const {
-  return reshape(channels_first_ ? transpose(examples, {0, 3, 1, 2}) : examples, original_shape_);
+Tensor Dataset::labels(std::span<const int64_t> indices) const {
+  require(!classes().empty(),
+          "this data has no labels: keep images in a subfolder for each class, or give --labels");
+  std::vector<int64_t> labels;
+  for (const int64_t index : indices) labels.push_back(collection_->labels.of_example[place_of(index)]);
+  return Tensor::from(labels, {std::ssize(labels)});
+}
+
+std::pair<Dataset, Dataset> Dataset::split(int64_t count) const {
+  require(count >= 0 && count < size(), "cannot hold out {} of {} examples", count, size());
+  std::vector<int64_t> order = Shuffle(size(), size(), 0).indices(0);
+  for (int64_t& index : order) index = place_of(index);
+  std::sort(order.begin() + count, order.end());
+  std::pair parts(*this, *this);
+  parts.first.subset_ = std::make_shared<std::vector<int64_t>>(order.begin() + count, order.end());
+  parts.second.subset_ = std::make_shared<std::vector<int64_t>>(order.begin(), order.begin() + count);
+  return parts;
 }
 
 Units Dataset::units() const {
-  if (is_images()) return {.unit_range = unit_range_};
-  // Welford's running mean and sum of squared deviations.
-  std::vector<double> mean(example().product());
-  std::vector<double> spread(mean.size());
-  for_each_example(array_, [&](int64_t index, const std::vector<double>& values) {
-    for (size_t column = 0; column < mean.size(); ++column) {
-      const double deviation = values[column] - mean[column];
-      mean[column] += deviation / static_cast<double>(index + 1);
-      spread[column] += deviation * (values[column] - mean[column]);
-    }
-  });
-  for (double& value : spread) {
-    value = std::sqrt(value / static_cast<double>(size()));
-    if (static_cast<float>(value) == 0) value = 1;  // a constant column
+  if (is_images()) return {.unit_range = collection_->unit_range, .fit = fit_};
+  std::vector<std::string> names(example_[0]);
+  for (const Column& column : collection_->columns) {
+    if (column.feature) names[*column.feature] = column.name;
   }
-  return {tensor(mean), tensor(spread)};
+
+  // Welford's running mean and sum of squared deviations.
+  std::vector<double> row(names.size());
+  std::vector<double> mean(names.size());
+  std::vector<double> spread(names.size());
+  for (int64_t index = 0; index < size(); ++index) {
+    (*collection_)[place_of(index)].read(std::span(row));
+    for (size_t column = 0; column < row.size(); ++column) {
+      const double deviation = row[column] - mean[column];
+      mean[column] += deviation / static_cast<double>(index + 1);
+      spread[column] += deviation * (row[column] - mean[column]);
+    }
+  }
+  for (size_t column = 0; column < row.size(); ++column) {
+    spread[column] = std::sqrt(spread[column] / static_cast<double>(size()));
+    const double rounding = std::abs(mean[column]) * std::numeric_limits<float>::epsilon();
+    // What arithmetic in f64 leaves of a constant is still a constant.
+    if (spread[column] < 1e-6 * rounding) spread[column] = 0;
+    require(spread[column] == 0 || spread[column] > 4 * rounding,
+            "column {} varies by only {:g} around {:g}, which f32 cannot tell apart: subtract its mean first",
+            names[column].empty() ? fmt::format("{} (counted from 0)", column) : names[column],
+            spread[column], mean[column]);
+  }
+  if (!collection_->has_header) names.clear();
+  return {.shift = tensor(mean), .scale = tensor(spread), .columns = names};
 }
 
 std::string Dataset::fingerprint() const {
-  return fmt::format("{} {}{} {:08x}", array_.shape, array_.type.kind, array_.type.bytes,
-                     checksum(std::as_bytes(std::span(array_.bytes))));
-}
-
-Dataset load_dataset(const Path& path, const std::optional<Shape>& expected) {
-  return naming_file(path, [&] { return Dataset(read_array(path), expected); });
-}
-
-Path bundled_images(const std::string& part) {
-  const Path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  return prefix / "share/lehr/fashion-mnist" / (part + "-images-idx3-ubyte.gz");
+  std::uint32_t sum = 0;
+  const auto add = [&](const void* bytes, size_t count) {
+    sum = crc32c::Extend(sum, static_cast<const std::uint8_t*>(bytes), count);
+  };
+  // How images are grouped in blocks depends on the thread count, and must leave no trace.
+  std::string last_form;
+  for (const RawArray& block : collection_->blocks()) {
+    const NumberType type = block.type();
+    const std::string form =
+        fmt::format("{}{}{}{}", block.shape().without(0), type.kind, type.bytes, type.big_endian);
+    if (std::exchange(last_form, form) != form) add(form.data(), form.size());
+    add(block.storage().data(), block.storage().size());
+  }
+  const std::vector<int64_t>& labels = collection_->labels.of_example;
+  add(labels.data(), labels.size() * sizeof(int64_t));
+  return fmt::format("{} of shape {}, checksum {:08x}", collection_->size(), example_, sum);
 }
 
 }  // namespace lehr

@@ -1,47 +1,72 @@
 #pragma once
 
 #include <lehr/models/model.h>
-#include <lehr/train/data/array.h>
+#include <lehr/train/data/collection.h>
 
 namespace lehr {
 
-// Examples of one shape: images as H,W,C, or the rows of a table. They keep the file's type until batched.
-// Integer pixels map to [0, 1]; reals are taken as they are.
+// One way of presenting an image.
+struct Variation {
+  bool flip = false;  // left to right
+  double top = 0.5;   // where a patch lies, from 0 up to 1
+  double left = 0.5;
+};
+
+// Examples of one shape, as a model sees them: images as H,W,C, or the rows of a table. They keep the file's
+// type until batched. Integer pixels map to [0, 1]; reals are taken as they are. Copies share the examples.
 class Dataset {
  public:
-  // `expected` is the shape of a model's examples, if known. It lets a file hold a single example.
-  explicit Dataset(RawArray array, const std::optional<Shape>& expected = std::nullopt);
+  // Refuses examples that `fit` and a change of channels cannot bring to the shape `example`.
+  Dataset(Collection collection, const Shape& example, Fit fit);
+  // Of examples that are all alike.
+  explicit Dataset(const Collection& collection);
   explicit Dataset(const Tensor& examples);
 
-  int64_t size() const { return array_.shape[0]; }
-  Shape example() const { return array_.shape.without(0); }
-  bool is_images() const { return array_.shape.rank() == 4; }
+  int64_t size() const { return subset_ ? std::ssize(*subset_) : collection_->size(); }
+  const Shape& example() const { return example_; }
+  bool is_images() const { return example_.rank() == 3; }
+  Fit fit() const { return fit_; }
+  const Collection& collection() const { return *collection_; }
 
-  // On the default device, in f32.
+  // On the default device, in f32. A patch is the middle one.
   Tensor batch(std::span<const int64_t> indices) const;
   Tensor rows(int64_t first, int64_t count) const;
 
-  // Takes a tensor with one entry per example back to the layout that the file had.
-  Tensor in_original_layout(const Tensor& examples) const;
+  // The same on the host, and from any thread.
+  void read(int64_t index, std::span<float> values, const Variation& variation = {}) const;
+
+  // Empty if the data has no labels.
+  const std::vector<std::string>& classes() const { return collection_->labels.classes; }
+  // Places in classes(), as i64.
+  Tensor labels(std::span<const int64_t> indices) const;
+
+  // The rest, and `count` examples chosen at random: the same ones every time.
+  std::pair<Dataset, Dataset> split(int64_t count) const;
 
   // Tables are standardised, and images are not.
   Units units() const;
 
-  // Changes if the data does.
+  // Changes if the collection's values, order or labels do.
   std::string fingerprint() const;
 
  private:
-  void arrange(const std::optional<Shape>& expected);
-  void check_values();
+  void check_examples() const;
+  int64_t place_of(int64_t index) const;
 
-  RawArray array_;
-  Shape original_shape_;
-  bool channels_first_ = false;
-  double full_scale_ = 1;  // what a value is divided by
-  bool unit_range_ = false;
+  std::shared_ptr<const Collection> collection_;
+  Shape example_;
+  Fit fit_;
+  std::shared_ptr<const std::vector<int64_t>> subset_;  // places in the collection; all of them if null
 };
 
-Dataset load_dataset(const Path& path, const std::optional<Shape>& expected = std::nullopt);
+// A file, a folder, or the name of a built-in set. docs/data.md lists the formats.
+Dataset load_dataset(const Path& path, const DataOptions& options = {});
+
+// Whether a name such as moons stands for a built-in set, as it does unless `folder` has data of that name.
+bool is_builtin_data(const std::string& name, const Path& folder = ".");
+
+// `options`, completed so that they read data in the form that this model takes.
+DataOptions options_for(const Model& model, DataOptions options = {});
 
 // The Fashion-MNIST images that come with lehr: `part` is "train" or "test".
 Path bundled_images(const std::string& part);

@@ -1,7 +1,8 @@
 #include <lehr/train/data/pictures.h>
 
 #include <lehr/autodiff/functions.h>
-#include <png.h>
+#include <lehr/train/data/example.h>
+#include <lehr/train/data/formats/image.h>
 
 #include <cmath>
 
@@ -16,25 +17,13 @@ Tensor plane_of(const Tensor& points) {
 
 }  // namespace
 
-void write_png(const Path& path, const Tensor& image) {
-  constexpr std::array<png_uint_32, 4> kFormats = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
-                                                   PNG_FORMAT_RGBA};
+std::string png_of(const Tensor& image) {
   require(image.rank() == 3, "write_png: expected one image as H,W,C but the shape is {}", image.shape());
-  if (image.size(2) > std::ssize(kFormats))
-    return write_png(path, reshape(transpose(image), {image.size(0), -1, 1}));
-
-  const std::vector<int64_t> levels = (255 * clamp(image, 0, 1) + 0.5).values<int64_t>();
-  const std::vector<png_byte> pixels(levels.begin(), levels.end());
-  png_image header{.version = PNG_IMAGE_VERSION,
-                   .width = static_cast<png_uint_32>(image.size(1)),
-                   .height = static_cast<png_uint_32>(image.size(0)),
-                   .format = kFormats.at(image.size(2) - 1)};
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(header);
-  std::string encoded(size, '\0');
-  require(png_image_write_to_memory(&header, encoded.data(), &size, 0, pixels.data(), 0, nullptr) != 0,
-          "cannot write {}: {}", path.string(), header.message);
-  write_file(path, std::string_view(encoded).substr(0, size));
+  if (image.size(2) > 4) return png_of(reshape(transpose(image), {image.size(0), -1, 1}));
+  return encode_png(store_pixels({image.shape(), image.values<float>()}, {'u', 1}));
 }
+
+void write_png(const Path& path, const Tensor& image) { write_file(path, png_of(image)); }
 
 Tensor image_grid(const Tensor& images, int64_t columns) {
   constexpr int64_t kGap = 2;

@@ -2,6 +2,7 @@
 
 #include <lehr/models/files/file_io.h>
 #include <lehr/models/registry.h>
+#include <lehr/train/data/options.h>
 #include <lehr/train/objectives/denoising.h>
 
 #include <variant>
@@ -28,6 +29,11 @@ struct Recipe {
   int64_t preview = 64;
   int64_t checkpoint_every = 1000;
   int64_t seed = 0;
+  int64_t sample_every = 0;
+  double held_out = 0.05;
+  bool flip = false;
+  std::string init;
+  DataOptions reading;
 
   Architecture architecture(const Shape& example) const { return {model, example, width, depth, head}; }
   Objective objective() const;
@@ -38,15 +44,23 @@ struct Recipe {
 // A field of a recipe, under the name that TOML files and command-line flags use.
 struct Setting {
   const char* name;
-  std::variant<std::string*, int64_t*, double*> value;
+  std::variant<std::string*, int64_t*, double*, bool*> value;
   const char* help;
+  bool may_change = false;  // when a run is resumed
+
+  // As TOML writes it.
+  std::string text() const;
 };
 
 std::vector<Setting> settings_of(Recipe& recipe);
+std::vector<Setting> settings_of(DataOptions& options);
+
+// What a run folder's recipe records beside the settings, in the table [run].
+using RunFacts = std::map<std::string, std::string>;
 
 // Changes the settings that a TOML text names. `sigma` sets both ends of the range.
-void apply_toml(Recipe& recipe, const std::string& text);
-std::string to_toml(Recipe recipe);
+RunFacts apply_toml(Recipe& recipe, const std::string& text);
+std::string to_toml(Recipe recipe, const RunFacts& facts = {});
 
 struct BuiltinRecipe {
   std::string_view name;
@@ -58,7 +72,7 @@ struct BuiltinRecipe {
 
 std::span<const BuiltinRecipe> builtin_recipes();
 
-// A built-in recipe by name, or a TOML file. A file's `data` is relative to its own folder.
-Recipe load_recipe(const std::string& name_or_path);
+// A built-in recipe by name, or a TOML file. The paths in a file are relative to its own folder.
+Recipe load_recipe(const std::string& name_or_path, RunFacts* facts = nullptr);
 
 }  // namespace lehr

@@ -6,8 +6,13 @@ namespace lehr {
 namespace {
 
 void read_value(const std::string& key, const toml::value& value, std::string* field) {
-  require(value.is_string(), "{} must be text in quotes", key);
-  *field = value.as_string();
+  require(value.is_string() || value.is_integer(), "{} must be text in quotes", key);
+  *field = value.is_string() ? value.as_string() : std::to_string(value.as_integer());
+}
+
+void read_value(const std::string& key, const toml::value& value, bool* field) {
+  require(value.is_boolean(), "{} must be true or false", key);
+  *field = value.as_boolean();
 }
 
 void read_value(const std::string& key, const toml::value& value, int64_t* field) {
@@ -30,10 +35,15 @@ toml::table parse_table(const std::string& text) {
 
 }  // namespace
 
-void apply_toml(Recipe& recipe, const std::string& text) {
+RunFacts apply_toml(Recipe& recipe, const std::string& text) {
   const std::vector<Setting> settings = settings_of(recipe);
   std::map<std::string, toml::value> given;
+  RunFacts facts;
   for (const auto& [written, value] : parse_table(text)) {
+    if (written == "run" && value.is_table()) {
+      for (const auto& [name, fact] : value.as_table()) read_value(name, fact, &facts[name]);
+      continue;
+    }
     std::string key = written;
     std::ranges::replace(key, '_', '-');
     for (const std::string& name :
@@ -46,17 +56,28 @@ void apply_toml(Recipe& recipe, const std::string& text) {
     require(setting != settings.end(), "unknown setting '{}': `lehr train --help` lists them", name);
     std::visit([&](auto* field) { read_value(name, value, field); }, setting->value);
   }
+  return facts;
 }
 
-std::string to_toml(Recipe recipe) {
+std::string Setting::text() const {
+  // fmt writes the shortest digits that read back exactly.
+  const auto spell = []<class T>(const T* field) {
+    return std::same_as<T, std::string> ? toml::format(toml::value(*field)) : fmt::format("{}", *field);
+  };
+  return std::visit(spell, value);
+}
+
+std::string to_toml(Recipe recipe, const RunFacts& facts) {
   std::string text;
   for (const Setting& setting : settings_of(recipe)) {
-    // fmt writes the shortest digits that read back exactly.
-    const auto spell = []<class T>(const T* field) {
-      return std::same_as<T, std::string> ? toml::format(toml::value(*field)) : fmt::format("{}", *field);
-    };
-    text += fmt::format("{} = {}\n", setting.name, std::visit(spell, setting.value));
+    const std::string line = fmt::format("{} = {}\n", setting.name, setting.text());
+    require(toml::try_parse_str(line).is_ok(), "--{} is not UTF-8, so a recipe cannot record it",
+            setting.name);
+    text += line;
   }
+  if (!facts.empty()) text += "\n[run]\n";
+  for (const auto& [name, fact] : facts)
+    text += fmt::format("{} = {}\n", name, toml::format(toml::value(fact)));
   return text;
 }
 

@@ -1,63 +1,128 @@
 #include <lehr/train/run/loop.h>
 
+#include <lehr/models/inference/langevin.h>
+#include <lehr/train/data/pictures.h>
+#include <lehr/train/eval/held_out.h>
+#include <lehr/train/eval/samples.h>
+#include <lehr/train/run/metrics.h>
 #include <lehr/train/run/progress.h>
-
-#include <atomic>
-#include <csignal>
+#include <lehr/train/run/signals.h>
 
 namespace lehr {
 namespace {
 
-std::atomic<bool> stop_requested;
+// How often the run does what. It follows from the recipe and never from the clock, so that a resumed run
+// writes the same files. A gradient of the energy costs a third of a training step on as many examples, which
+// puts the held-out loss and the sample grids at about 1% of the run each.
+struct Cadence {
+  Cadence(const Recipe& recipe, bool images)
+      : log(std::clamp<int64_t>(recipe.steps / 100, 1, 100)),
+        measure(round_up(std::clamp<int64_t>(recipe.steps / 10, 100, 5000), log)),
+        examples_in_a_band(std::max<int64_t>(
+            1, std::min(measure, recipe.steps) * recipe.batch / (50 * int64_t{kNoiseBands}))),
+        samples(std::min<int64_t>(recipe.preview, images ? 16 : 256)),
+        draw(recipe.sample_every > 0 ? recipe.sample_every
+                                     : round_up(1 + 33 * samples * kAnnealingSteps / recipe.batch, 1000)) {}
 
-// While one lives, the first SIGINT or SIGTERM sets stop_requested instead of ending the process.
-class DeferSignals {
+  int64_t log;
+  int64_t measure;
+  int64_t examples_in_a_band;
+  int64_t samples;
+  int64_t draw;
+};
+
+class Loop {
  public:
-  DeferSignals() {
-    stop_requested = false;
-    struct sigaction action = {};
-    action.sa_handler = [](int) { stop_requested = true; };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    sigaction(SIGINT, &action, &interrupt_);
-    sigaction(SIGTERM, &action, &terminate_);
+  Loop(Trainer& trainer, const DataSplit& data, const RunFolder& folder)
+      : trainer_(trainer),
+        data_(data),
+        folder_(folder),
+        recipe_(folder.recipe()),
+        every_(recipe_, data.training.is_images()),
+        held_out_(recipe_, trainer.model(), data.held_out, every_.examples_in_a_band),
+        metrics_(folder.path(), held_out_.band_names(), trainer.steps_done()),
+        progress_("training", recipe_.steps, trainer.steps_done()) {}
+
+  void run() {
+    while (step() < recipe_.steps) {
+      if (every_.samples > 0 && step() > 0 && step() % every_.draw == 0) draw_samples();
+      stop_if_asked();
+      trainer_.step();
+      if (is_due(every_.log)) log();
+      if (is_due(recipe_.checkpoint_every) && step() < recipe_.steps) save();
+      progress_.update(step(), note_);
+    }
+    save();
+    flush_to_disk(folder_.path());
   }
-  ~DeferSignals() {
-    sigaction(SIGINT, &interrupt_, nullptr);
-    sigaction(SIGTERM, &terminate_, nullptr);
-  }
-  DeferSignals(const DeferSignals&) = delete;
-  DeferSignals& operator=(const DeferSignals&) = delete;
 
  private:
-  struct sigaction interrupt_ = {};
-  struct sigaction terminate_ = {};
+  int64_t step() const { return trainer_.steps_done(); }
+  bool is_due(int64_t period) const {
+    return step() == recipe_.steps || (period > 0 && step() % period == 0);
+  }
+
+  void log() {
+    const StepReport report = trainer_.report();
+    metrics_.log(report, is_due(every_.measure) ? held_out_.measure(trainer_.averaged_weights())
+                                                : std::vector<double>());
+    note_ = fmt::format("loss {:.4g}", report.loss);
+  }
+
+  // No checkpoint may be ahead of the metrics, even after a power cut.
+  void save() const {
+    metrics_.flush();
+    folder_.save(trainer_);
+  }
+
+  void stop_if_asked() const {
+    const int signal = DeferredSignals::received();
+    if (signal == 0) return;
+    save();
+    flush_to_disk(folder_.path());
+    throw Interrupted(signal, fmt::format("stopped and saved after step {}. To continue: {}", step(),
+                                          folder_.resume_command()));
+  }
+
+  void draw_samples() const {
+    trainer_.check_health();
+    Tensor samples;
+    try {
+      samples = sample(trainer_.model(), every_.samples, Key(recipe_.seed), kAnnealingSteps,
+                       [&](int64_t) { stop_if_asked(); });
+    } catch (const Error& error) {
+      if (DeferredSignals::received() != 0) throw;
+      return progress_.remark(fmt::format("no samples at step {}: {}", step(), error.what()));
+    }
+    const Tensor picture = samples_picture(samples, data_.training);
+    write_png(folder_.path() / fmt::format("samples-{:07}.png", step()), picture);
+    metrics_.log_samples(step(), picture);
+  }
+
+  const DeferredSignals deferred_;
+  Trainer& trainer_;
+  const DataSplit& data_;
+  const RunFolder& folder_;
+  const Recipe& recipe_;
+  Cadence every_;
+  HeldOutLoss held_out_;
+  Metrics metrics_;
+  Progress progress_;
+  std::string note_;
 };
 
 }  // namespace
 
-void train_to_end(Trainer& trainer, const Recipe& recipe, const RunFolder& folder) {
-  const int64_t log_every = std::clamp<int64_t>(recipe.steps / 100, 1, 100);
-  const DeferSignals deferred;
-  Progress progress("training", recipe.steps, trainer.steps_done());
-  std::string note;
-  while (trainer.steps_done() < recipe.steps) {
-    if (stop_requested) {
-      folder.save(trainer);
-      fail("stopped and saved after step {}: continue with `lehr train --resume {}`", trainer.steps_done(),
-           folder.path().string());
-    }
-    trainer.step();
-    const int64_t step = trainer.steps_done();
-    if (step % log_every == 0 || step == recipe.steps) {
-      const StepReport report = trainer.report();
-      folder.log(report);
-      note = fmt::format("loss {:.4g}", report.loss);
-    }
-    if (recipe.checkpoint_every > 0 && step % recipe.checkpoint_every == 0 && step < recipe.steps)
-      folder.save(trainer);
-    progress.update(step, note);
-  }
-  folder.save(trainer);
+DataSplit hold_out(const Dataset& data, const Recipe& recipe) {
+  constexpr int64_t kMostHeldOut = 1000;
+  recipe.check();
+  const auto share = static_cast<int64_t>(recipe.held_out * static_cast<double>(data.size()));
+  const auto [training, held_out] = data.split(std::min(share, kMostHeldOut));
+  return {training, held_out};
+}
+
+void train_to_end(Trainer& trainer, const DataSplit& data, const RunFolder& folder) {
+  Loop(trainer, data, folder).run();
 }
 
 }  // namespace lehr

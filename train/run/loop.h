@@ -4,8 +4,15 @@
 
 namespace lehr {
 
-// Trains to the recipe's last step, logging and saving in the folder. SIGINT and SIGTERM save, and then
-// throw.
-void train_to_end(Trainer& trainer, const Recipe& recipe, const RunFolder& folder);
+struct DataSplit {
+  Dataset training;
+  Dataset held_out;
+};
+
+DataSplit hold_out(const Dataset& data, const Recipe& recipe);
+
+// Trains to the last step of the folder's recipe, logging and saving there. A signal to stop saves, and then
+// throws Interrupted.
+void train_to_end(Trainer& trainer, const DataSplit& data, const RunFolder& folder);
 
 }  // namespace lehr

@@ -16,6 +16,8 @@ std::string duration_text(double seconds) {
 
 }  // namespace
 
+void tell(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
+
 struct Progress::Bar : indicators::ProgressBar {
   explicit Bar(const std::string& job)
       : ProgressBar(indicators::option::PrefixText(job + " "), indicators::option::BarWidth(20),
@@ -31,16 +33,18 @@ Progress::~Progress() {
   if (bar_ && last_shown_ > 0 && !bar_->is_completed()) std::cerr << '\n';
 }
 
+void Progress::remark(const std::string& line) const { tell(bar_ ? "\r\033[K" + line : line); }
+
 void Progress::update(std::int64_t done, const std::string& note) {
   const double now = watch_.seconds();
   const double pause = bar_ ? 0.1 : std::clamp(now / 4, 2.0, 60.0);
-  if (done < total_ && now - last_shown_ < pause) return;
+  if (now - last_shown_ < pause && (done < total_ || last_shown_ == 0)) return;
   last_shown_ = now;
   const double left = now / static_cast<double>(done - first_) * static_cast<double>(total_ - done);
   const std::string text =
       fmt::format("{}/{}  {}{}", done, total_, note.empty() ? "" : note + "  ",
                   done < total_ ? duration_text(left) + " left" : "took " + duration_text(now));
-  if (!bar_) return fmt::print(stderr, "{} {}\n", job_, text);
+  if (!bar_) return tell(job_ + " " + text);
   bar_->set_option(indicators::option::PostfixText(text));
   bar_->set_progress(100 * done / total_);
 }

@@ -4,29 +4,39 @@
 
 namespace lehr {
 
-// The files of one training run. While this lives, no other process can use the folder.
+// The files of one training run, which docs/runs.md describes. While this lives, no other process can use the
+// folder.
 class RunFolder {
  public:
-  // Starts a run in a new or empty folder.
-  RunFolder(const Path& path, const Recipe& recipe, const Dataset& data);
+  // Starts a run in a new or empty folder. It can be resumed from the moment that this returns.
+  RunFolder(const Path& path, const Recipe& recipe, RunFacts facts);
   // Opens an earlier run.
   explicit RunFolder(const Path& path);
 
   const Path& path() const { return path_; }
-  Recipe recipe() const;
+  const Recipe& recipe() const { return recipe_; }
+  const RunFacts& facts() const { return facts_; }
+  // The command that continues this run, as a shell would need it.
+  std::string resume_command() const;
 
-  // Writes the model and the checkpoint.
+  void write_recipe(const Recipe& recipe);
+
+  // Writes the checkpoint and the model.
   void save(const Trainer& trainer) const;
-  // Goes back to the last checkpoint, in the trainer and in the metrics.
-  void restore(Trainer& trainer, const Dataset& data) const;
+  // Takes the trainer to the last checkpoint, if there is one.
+  void restore(Trainer& trainer) const;
 
-  void log(const StepReport& report) const;
+  // Removes a run that could not take its first step, so that its name is free for another try.
+  void discard() const;
 
  private:
   void lock();
 
   Path path_;
-  std::shared_ptr<void> lock_;
+  Recipe recipe_;
+  RunFacts facts_;
+  bool made_folder_ = false;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock_{nullptr, std::fclose};
 };
 
 // Refuses a path that holds anything.

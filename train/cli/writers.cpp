@@ -1,0 +1,182 @@
+#include <lehr/train/cli/writers.h>
+
+#include <fmt/ranges.h>
+#include <lehr/train/data/formats/csv.h>
+#include <lehr/train/data/formats/image.h>
+#include <lehr/train/data/npy.h>
+#include <lehr/train/data/pictures.h>
+
+#include <set>
+
+namespace lehr {
+namespace {
+
+constexpr NumberType kReals{'f', 4};
+
+// The one shape of all the examples.
+Shape common_shape(const Collection& like, const Path& out) {
+  const Shape shape = like[0].shape();
+  for (const RawArray& block : like.blocks()) {
+    require(block.shape().without(0) == shape,
+            "cannot write {}: the images differ in shape, so give a FOLDER/ instead", out.string());
+  }
+  return shape;
+}
+
+// Integer pixels go back on the scale that they came on.
+NumberType result_type(const Collection& like) {
+  const float white = full_scale(like[0].type());
+  const auto alike = [&](const RawArray& block) { return full_scale(block.type()) == white; };
+  if (!like.is_images() || white == 1 || !std::ranges::all_of(like.blocks(), alike)) return kReals;
+  return {'u', white == 255 ? 1 : 2};
+}
+
+std::string png_like(const Example& image, const RawArray& original) {
+  if (image.shape[2] > 4) return png_of(Tensor::from(image.values, image.shape));
+  return encode_png(store_pixels(image, {'u', full_scale(original.type()) > 255 ? 2 : 1, true}));
+}
+
+class ArrayWriter : public ExampleWriter {
+ public:
+  ArrayWriter(const Path& path, const Collection& like, const Shape& example, NumberType type)
+      : file_(path), type_(type) {
+    const bool as_in_file = like.file_shape && like[0].shape() == example;
+    channels_first_ = as_in_file && like.channels_first;
+    file_.write(npy_header(as_in_file ? *like.file_shape : example.inserted(0, like.size()), type));
+  }
+
+  void add(const Example& result) override {
+    const RawArray stored = store_pixels(result, type_);
+    std::string bytes;
+    (channels_first_ ? stored.transposed({2, 0, 1}) : stored).append_bytes_to(bytes);
+    file_.write(bytes);
+  }
+  void finish() override { file_.commit(); }
+
+ private:
+  FileWriter file_;
+  NumberType type_;
+  bool channels_first_ = false;
+};
+
+class TableWriter : public ExampleWriter {
+ public:
+  TableWriter(const Output& out, const Collection& like)
+      : file_(out.path()), like_(like), delimiter_(out.is(".tsv") ? "\t" : ",") {
+    std::vector<std::string> cells;
+    for (const Column& column : like.columns) cells.push_back(csv_cell(column.heading));
+    if (like.has_header) write_row(cells);
+  }
+
+  void add(const Example& result) override {
+    std::vector<std::string> cells;
+    for (const Column& column : like_.columns)
+      cells.push_back(column.feature ? fmt::to_string(result.values[*column.feature])
+                                     : csv_cell(column.text[row_]));
+    like_.columns.empty() ? write_row(result.values) : write_row(cells);
+    ++row_;
+  }
+  void finish() override { file_.commit(); }
+
+ private:
+  void write_row(const auto& cells) { file_.write(fmt::format("{}\n", fmt::join(cells, delimiter_))); }
+
+  FileWriter file_;
+  const Collection& like_;
+  std::string_view delimiter_;
+  int64_t row_ = 0;
+};
+
+// One image as it is, several as a grid, and a table as a plot.
+class PictureWriter : public ExampleWriter {
+ public:
+  PictureWriter(Path path, const Collection& like)
+      : path_(std::move(path)), like_(like), shape_(common_shape(like, path_).inserted(0, like.size())) {
+    constexpr int64_t kCopies = 8;  // made on the way to a grid
+    check_fits_in_memory(kCopies * shape_.product() * sizeof(float), "drawing every result in one picture");
+  }
+
+  void add(const Example& result) override {
+    values_.insert(values_.end(), result.values.begin(), result.values.end());
+  }
+
+  void finish() override {
+    if (like_.is_images() && like_.size() == 1)
+      return write_file(path_, png_like({shape_.without(0), values_}, like_[0]));
+    const Tensor all = Tensor::from(values_, shape_);
+    write_png(path_, like_.is_images() ? image_grid(all) : scatter_plot(all));
+  }
+
+ private:
+  Path path_;
+  const Collection& like_;
+  Shape shape_;
+  std::vector<float> values_;
+};
+
+class FolderWriter : public ExampleWriter {
+ public:
+  FolderWriter(Path folder, const Collection& like)
+      : folder_(std::move(folder)), like_(like), taken_(like.files.begin(), like.files.end()) {}
+
+  void add(const Example& result) override {
+    const Path path = folder_ / next_name();
+    std::filesystem::create_directories(path.parent_path());
+    write_file(path, png_like(result, like_[index_++]));
+  }
+  void finish() override {}
+
+ private:
+  std::string next_name() {
+    if (like_.files.empty())
+      return fmt::format("{:0{}}.png", index_, std::to_string(like_.size() - 1).size());
+    const std::string& original = like_.files[index_];
+    if (extension_of(original) == ".png") return original;
+    // a.jpg becomes a.png, or a.jpg.png if that is taken.
+    std::string name = Path(original).replace_extension(".png");
+    for (std::string longer = original; !taken_.insert(name).second;) name = longer += ".png";
+    return name;
+  }
+
+  Path folder_;
+  const Collection& like_;
+  std::set<std::string> taken_;
+  int64_t index_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ExampleWriter> make_writer(const Output& out, const Collection& like) {
+  if (out.is("/")) return std::make_unique<FolderWriter>(out.path(), like);
+  if (out.is(".png")) return std::make_unique<PictureWriter>(out.path(), like);
+  if (out.is(".npy"))
+    return std::make_unique<ArrayWriter>(out.path(), like, common_shape(like, out.path()), result_type(like));
+  return std::make_unique<TableWriter>(out, like);
+}
+
+std::unique_ptr<ExampleWriter> make_array_writer(const Path& path, const Collection& like,
+                                                 const Shape& example) {
+  return std::make_unique<ArrayWriter>(path, like, example, kReals);
+}
+
+std::string score_table(const Collection& examples, const std::string& name, std::span<const float> scores) {
+  std::string text = "index,";
+  std::vector<const std::vector<std::string>*> carried;
+  const auto carry = [&](const std::string& heading, const std::vector<std::string>& cells) {
+    if (std::ranges::all_of(cells, &std::string::empty)) return;
+    text += csv_cell(heading) + ",";
+    carried.push_back(&cells);
+  };
+  carry("file", examples.files);
+  for (const Column& column : examples.columns)
+    carry(column.heading.empty() ? "column " + column.name : column.heading, column.text);
+  text += name + "\n";
+  for (size_t index = 0; index < scores.size(); ++index) {
+    text += fmt::format("{},", index);
+    for (const auto* cells : carried) text += csv_cell((*cells)[index]) + ",";
+    text += fmt::format("{}\n", scores[index]);
+  }
+  return text;
+}
+
+}  // namespace lehr

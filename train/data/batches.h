@@ -1,0 +1,43 @@
+#pragma once
+
+#include <lehr/train/data/dataset.h>
+#include <lehr/train/data/shuffle.h>
+
+#include <future>
+
+namespace lehr {
+
+// The batches of a training run. Each follows from the seed and its step alone. While some are in use,
+// another thread prepares the next.
+class Batches {
+ public:
+  Batches(Dataset data, int64_t batch, std::uint64_t seed, bool flip);
+  Batches(const Batches&) = delete;
+  Batches& operator=(const Batches&) = delete;
+
+  // On the default device. Fastest when the steps come in order.
+  Tensor examples(int64_t step);
+  Tensor labels(int64_t step);
+
+ private:
+  struct Chunk {
+    int64_t first_step = 0;
+    std::vector<int64_t> indices;
+    std::vector<float> values;
+  };
+
+  // The step's place in the current chunk, once that holds it.
+  size_t reach(int64_t step);
+  Chunk prepare(int64_t first_step);
+
+  Dataset data_;
+  Shape shape_;
+  std::uint64_t seed_;
+  bool flip_;
+  int64_t steps_in_a_chunk_;
+  Shuffle shuffle_;
+  Chunk current_;
+  std::future<Chunk> next_;  // last, so that its thread ends before the rest is destroyed
+};
+
+}  // namespace lehr

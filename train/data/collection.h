@@ -1,0 +1,51 @@
+#pragma once
+
+#include <lehr/train/data/example.h>
+#include <lehr/train/data/formats/table.h>
+
+namespace lehr {
+
+struct Labels {
+  std::vector<int64_t> of_example;  // empty if there are none
+  std::vector<std::string> classes;
+};
+
+// Classes in natural order, in which 2 comes before 10.
+Labels labels_from(const std::vector<std::string>& names);
+Labels labels_from(const RawArray& numbers);
+
+bool naturally_before(const std::string& a, const std::string& b);
+
+// Examples as the user's files hold them. Images may differ in size, channels and type.
+class Collection {
+ public:
+  // Adds examples that are alike: N,H,W,C or N,D.
+  void append(RawArray block);
+
+  int64_t size() const { return ends_.empty() ? 0 : ends_.back(); }
+  const std::vector<RawArray>& blocks() const { return blocks_; }
+  bool is_images() const { return blocks_.front().shape().rank() == 4; }
+  RawArray operator[](int64_t index) const;
+
+  // For messages: the file's name, or the example's place.
+  std::string name_of(int64_t index) const;
+
+  Labels labels;
+  std::vector<std::string> files;  // of images that each had one, relative to their folder
+  std::vector<Column> columns;     // of a table in a text file
+  bool has_header = false;
+  std::optional<Shape> file_shape;  // of an array
+  bool channels_first = false;      // in the file, that is
+  bool unit_range = true;           // every pixel lies in [0, 1]
+  int64_t channels = 0;             // how many a new model should have
+
+ private:
+  std::vector<RawArray> blocks_;
+  std::vector<int64_t> ends_;
+};
+
+// Works out which axes are which, and refuses values that cannot be right. `expected` is the shape of a
+// model's examples, if known.
+Collection collect_array(const RawArray& array, const std::optional<Shape>& expected = std::nullopt);
+
+}  // namespace lehr

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <lehr/ops/shape.h>
+
+#include <vector>
+
+namespace lehr {
+
+// How to read a data file. settings_of describes the fields that users set.
+struct DataOptions {
+  std::string key;
+  std::string labels;
+  std::string ignore;
+  std::string size;
+  std::string patch;
+  std::string header = "auto";
+  std::string decimal = "auto";
+  std::string encoding = "UTF-8";
+
+  // What a trained model takes: see options_for.
+  std::optional<Shape> example;
+  std::vector<std::string> columns;
+
+  // Images that `size` will shrink stay whole in memory, so that results can be given back at their size.
+  bool keep_originals = false;
+};
+
+}  // namespace lehr

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <lehr/autodiff/compile.h>
+#include <lehr/train/data/dataset.h>
+#include <lehr/train/recipes/recipe.h>
+
+namespace lehr {
+
+// The training loss on examples that training never sees, in bands of noise levels. The examples and their
+// noise are the same every time, so a change in the loss is a change in the model.
+class HeldOutLoss {
+ public:
+  // Each band looks at about `examples` of the data, or at all there are.
+  HeldOutLoss(const Recipe& recipe, Model model, Dataset data, int64_t examples);
+  HeldOutLoss(const HeldOutLoss&) = delete;
+  HeldOutLoss& operator=(const HeldOutLoss&) = delete;
+
+  // Such as held_out_0.1_to_0.234. None if there is no data.
+  std::vector<std::string> band_names() const;
+
+  // With these weights in the model.
+  std::vector<double> measure(const NamedTensors& weights) const;
+
+ private:
+  // For a position from 0 to 1 in the recipe's range.
+  double sigma_at(double position) const;
+  Tensor loss(const Tensor& clean, const Tensor& sigma, const Key& key) const;
+
+  Recipe recipe_;
+  Model model_;
+  Dataset data_;
+  int bands_;
+  int64_t batch_;
+  int64_t batches_;
+  CompiledFunction<Tensor(const Tensor&, const Tensor&, const Tensor&)> compiled_;
+};
+
+inline constexpr int kNoiseBands = 4;
+
+}  // namespace lehr

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <lehr/train/data/dataset.h>
+
+namespace lehr {
+
+// Up to `most` examples, and no more than some megabytes of them.
+Tensor first_examples(const Dataset& data, int64_t most);
+
+// A grid of images, or a table's first two columns plotted over the data's.
+Tensor samples_picture(const Tensor& samples, const Dataset& data);
+
+}  // namespace lehr

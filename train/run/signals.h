@@ -1,0 +1,32 @@
+#pragma once
+
+#include <lehr/ops/error.h>
+
+#include <csignal>
+#include <map>
+
+namespace lehr {
+
+// A signal asked the process to end, and its work has been saved.
+struct Interrupted : Error {
+  Interrupted(int number, const std::string& message) : Error(message), signal(number) {}
+  int signal;
+};
+
+// While one lives, SIGINT, SIGTERM and SIGHUP are noted instead of ending the process, and SIGPIPE is
+// ignored.
+class DeferredSignals {
+ public:
+  DeferredSignals();
+  ~DeferredSignals();
+  DeferredSignals(const DeferredSignals&) = delete;
+  DeferredSignals& operator=(const DeferredSignals&) = delete;
+
+  // The last one's number, or 0.
+  static int received();
+
+ private:
+  std::map<int, struct sigaction> earlier_;
+};
+
+}  // namespace lehr
