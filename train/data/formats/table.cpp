@@ -86,12 +86,15 @@ class TableParser {
     choose_features();
     decimal_mark_ = find_decimal_mark();
     int64_t rows = 0;
+    int64_t last_line = 0;
     for_each_row([&](const Record& record) {
       read_row(record);
       ++rows;
+      last_line = record.line;
       return true;
     });
     require(rows > 0, "there are no rows of numbers");
+    require(!ends_with_totals(), "row {} holds totals, not an example: remove it", last_line);
     table_.shape = {rows, features_};
     return std::move(table_);
   }
@@ -160,6 +163,16 @@ class TableParser {
       if (!unwanted_[column]) table_.columns[find_column(name, "", false)].feature = features_++;
     }
     require(features_ > 0, "every column is left out");
+  }
+
+  bool ends_with_totals() const {
+    return std::ranges::any_of(table_.columns, [](const Column& column) {
+      if (column.feature) return false;
+      const std::string& last = column.text.back();
+      const auto says = [&](const char* word) { return strcasecmp(last.c_str(), word) == 0; };
+      return (says("total") || says("totals") || says("grand total") || says("sum")) &&
+             std::ranges::count(column.text, last) == 1;
+    });
   }
 
   // Until `visit` returns false.
