@@ -53,9 +53,12 @@ FileReader::FileReader(const Path& path) : descriptor_(open(path.c_str(), O_RDON
   struct stat status = {};
   require(fstat(descriptor_, &status) == 0 && !S_ISDIR(status.st_mode), "this is a folder, not a file");
   if (S_ISREG(status.st_mode) && gzdirect(file_.get()) == 1) size_ = status.st_size;
-  source_ = [file = file_.get()](std::span<char> space) {
-    const int got = gzread(file, space.data(), static_cast<unsigned>(space.size()));
+  source_ = [this](std::span<char> space) {
+    const int got = gzread(file_.get(), space.data(), static_cast<unsigned>(space.size()));
     require(got >= 0, "the file cannot be read, or its compressed data is damaged");
+    int error = Z_OK;
+    gzerror(file_.get(), &error);
+    cut_short_ |= error == Z_BUF_ERROR;
     return static_cast<size_t>(got);
   };
 }
@@ -127,9 +130,7 @@ Bytes FileReader::map_rest() const {
 
 void FileReader::expect_end() {
   check_length(position_, position_ + peek(1).size(), "end");
-  int error = Z_OK;
-  if (file_) gzerror(file_.get(), &error);
-  require(error == Z_OK, "its compressed data is cut short");
+  require(!cut_short_, "its compressed data is cut short");
 }
 
 FileWriter::FileWriter(Path path)

@@ -43,6 +43,8 @@ class FileReader {
 
   explicit FileReader(const Path& path);
   explicit FileReader(Source source) : source_(std::move(source)) {}
+  FileReader(const FileReader&) = delete;
+  FileReader& operator=(const FileReader&) = delete;
 
   // These give fewer only at the end of the file.
   std::string_view peek(size_t bytes);
@@ -64,6 +66,7 @@ class FileReader {
   std::optional<size_t> size_;  // known only for an uncompressed file on disk
   std::string peeked_;
   size_t position_ = 0;
+  bool cut_short_ = false;
 };
 
 // The end of the name of a file that is still being written.

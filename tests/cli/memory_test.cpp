@@ -20,7 +20,7 @@ TEST_CASE("under a memory cap, a larger file is mapped and what cannot fit is re
 
   check_fails(folder, "head -c 1000 large.npy | gzip > large.gz; " + train + "--data large.gz",
               "would take 0.41 GB, past the limit of 0.13 GB");
-  check_fails(folder, train + "--data moons --width 1024 --batch 200000 --out step", "the limit is 0.26 GB");
+  check_fails(folder, train + "--size 1024 --batch 1 --out step", "the limit is 0.26 GB");
   CHECK_FALSE(std::filesystem::exists(folder / "step"));
 }
 

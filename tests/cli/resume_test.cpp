@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 // 38 images are left for training, so an epoch is 19 steps.
 const std::string kTrain =
     "lehr train --data data.npy --patch 4 --flip --model mlp --width 8 --batch 2 --preview 0";
-const std::string kLong = kTrain + " --steps 30000";
+const std::string kLong = kTrain + " --steps 8000 --threads 1";
 
 struct Workspace : TempFolder {
   Workspace() { put(*this / "data.npy", npy_of(ramp({40, 6, 6}))); }
@@ -61,7 +61,7 @@ TEST_CASE("however a run is stopped, resuming ends with the same bytes") {
     const Outcome stopped =
         folder.during(fmt::format("{} --checkpoint-every 0 --out \"{}\"", kLong, run),
                       fmt::format("\"{}/metrics.csv\"", run),
-                      fmt::format("sleep 0.05; kill -{0} $!; kill -{0} $!; wait $!", signal));
+                      fmt::format("sleep 0.02; kill -{0} $!; kill -{0} $!; wait $!", signal));
     CHECK(stopped.status == status);
     CHECK(stopped.err.find(fmt::format("saved after step {}.", folder.saved_steps(run))) !=
           std::string::npos);

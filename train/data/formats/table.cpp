@@ -52,7 +52,7 @@ bool starts_with_header(Records records, const DataOptions& options) {
   if (options.header != "auto") return options.header == "yes";
   const Record& first = records[0];
   const Records rest = records.subspan(1);
-  if (!has_numbers(first)) return true;
+  if (!has_numbers(first)) return std::ranges::any_of(first.cells, is_word);
   int words = 0;
   int numbers = 0;
   for (size_t column = 0; column < first.cells.size(); ++column) {
