@@ -50,6 +50,10 @@ TEST_CASE("what could be read in two ways is refused, and an option settles it")
   CHECK(load_text("0,1\n0.5,2\n", {.header = "no"}).size() == 2);
 }
 
+TEST_CASE("spaces in a single column group thousands") {
+  CHECK(all_values(load_text("x\n1 000\n2 500\n")) == Values{1000, 2500});
+}
+
 TEST_CASE("a bad cell is named by file, row and column") {
   CHECK_REFUSED(load_text("x,y\n1,2\n\n3,\n4,5\n"), "t.csv: row 4, column \"y\": the value is missing");
   CHECK_REFUSED(load_text("1,2\nNaN,3\n"), "row 2, column 1: the value is missing");

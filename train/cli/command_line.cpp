@@ -106,6 +106,7 @@ class CommandLine {
                 option->get_name());
       }
       if (command.count("--device") > 0) train_.machine["device"] = device_;
+      if (command.count("--precision") > 0) train_.machine["precision"] = precision_;
       if (threads_) train_.machine["threads"] = std::to_string(*threads_);
     });
     train_.apply_flags = [this, &command](Recipe& recipe) {

@@ -10,7 +10,7 @@ struct TrainCommand {
   std::string out;
   std::string resume;
   std::function<void(Recipe&)> apply_flags;
-  RunFacts machine;  // --device and --threads, if given
+  RunFacts machine;  // --device, --precision and --threads, if given
   bool profile = false;
 };
 

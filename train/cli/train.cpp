@@ -140,11 +140,12 @@ void start(const TrainCommand& command) {
 
 void resume(const TrainCommand& command) {
   RunFolder folder(command.resume);
-  // Another device or thread count may round differently, so those of the start hold unless others are given.
+  // Another device, precision or thread count rounds differently, so those of the start hold by default.
   RunFacts facts = command.machine;
   facts.insert(folder.facts().begin(), folder.facts().end());
   if (facts.contains("threads"))
     set_thread_count(static_cast<int>(std::strtol(facts["threads"].c_str(), nullptr, 10)));
+  if (facts.contains("precision")) set_precision(parse_precision(facts["precision"]));
   const DeviceScope scope(facts.contains("device") ? parse_device(facts["device"]) : default_device());
 
   Recipe recipe = folder.recipe();

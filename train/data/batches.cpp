@@ -1,7 +1,5 @@
 #include <lehr/train/data/batches.h>
 
-#include <random>
-
 namespace lehr {
 namespace {
 
@@ -30,13 +28,13 @@ Batches::Chunk Batches::prepare(int64_t first_step) {
   Chunk chunk{first_step, {}, std::vector<float>(steps_in_a_chunk_ * shape_.product())};
   const size_t each = data_.example().product();
   std::mt19937_64 random;
-  const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
   const bool varied = flip_ || data_.fit() == Fit::patch;
   for (int64_t step = first_step; step < first_step + steps_in_a_chunk_; ++step) {
     if (varied) random.seed((seed_ << 40 | seed_ >> 24) ^ step);
     for (const int64_t index : shuffle_.indices(step)) {
       const Variation variation =
-          varied ? Variation{flip_ && uniform() < 0.5, uniform(), uniform()} : Variation{};
+          varied ? Variation{flip_ && next_uniform(random) < 0.5, next_uniform(random), next_uniform(random)}
+                 : Variation{};
       data_.read(index, std::span(chunk.values).subspan(chunk.indices.size() * each, each), variation);
       chunk.indices.push_back(index);
     }

@@ -1,7 +1,6 @@
 #include <lehr/train/data/shuffle.h>
 
 #include <numeric>
-#include <random>
 
 namespace lehr {
 

@@ -2,9 +2,13 @@
 
 #include <lehr/ops/shape.h>
 
+#include <random>
 #include <vector>
 
 namespace lehr {
+
+// In [0, 1). Not <random>'s distribution, whose results differ between standard libraries.
+inline double next_uniform(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
 
 // An endless run of epochs, each in its own random order. Any step's examples follow from the seed alone, so
 // a resumed run needs no saved position.

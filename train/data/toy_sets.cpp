@@ -1,8 +1,9 @@
 #include <lehr/train/data/toy_sets.h>
 
+#include <lehr/train/data/shuffle.h>
+
 #include <cmath>
 #include <numbers>
-#include <random>
 
 namespace lehr {
 namespace {
@@ -36,16 +37,14 @@ ToySet::Point swiss_roll(double along, double) {
 Collection ToySet::generate() const {
   constexpr int64_t kPoints = 10'000;
   constexpr double kNoise = 0.05;
-  // Not <random>'s distributions, whose results differ between standard libraries.
   std::mt19937_64 random;
-  const auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
   std::vector<float> values;
   std::vector<int> labels;
   for (int64_t i = 0; i < kPoints; ++i) {
-    const double along = uniform();
-    const Point point = place(along, uniform());
-    const double distance = kNoise * std::sqrt(-2 * std::log1p(-uniform()));
-    const double direction = 2 * pi * uniform();
+    const double along = next_uniform(random);
+    const Point point = place(along, next_uniform(random));
+    const double distance = kNoise * std::sqrt(-2 * std::log1p(-next_uniform(random)));
+    const double direction = 2 * pi * next_uniform(random);
     values.push_back(static_cast<float>(point.x + distance * std::cos(direction)));
     values.push_back(static_cast<float>(point.y + distance * std::sin(direction)));
     labels.push_back(point.label);

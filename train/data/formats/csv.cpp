@@ -98,6 +98,8 @@ char find_delimiter(std::string_view text) {
   for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
     try {
       const std::vector<Record> records = first_records(text, delimiter);
+      // Under a heading of one word, spaces group thousands.
+      if (delimiter == ' ' && !records.empty() && records[0].cells.size() == 1) break;
       const auto holds_number = [](const Record& record) {
         return record.cells.size() > 1 && std::ranges::any_of(record.cells, looks_like_number);
       };
