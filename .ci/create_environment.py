@@ -9,7 +9,7 @@ import rattler
 
 async def create(prefix: Path, specs: list[str]) -> None:
     records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
+    await rattler.install(records, prefix, show_progress=False)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 namespace lehr {
 namespace {
@@ -135,7 +134,7 @@ Tensor sigmoid(const Tensor& x) { return unary(Op::sigmoid, Domain::reals, x); }
 Tensor softplus(const Tensor& x) { return unary(Op::softplus, Domain::reals, x); }
 Tensor elu(const Tensor& x) { return unary(Op::elu, Domain::reals, x); }
 Tensor silu(const Tensor& x) { return unary(Op::silu, Domain::reals, x); }
-Tensor gelu(const Tensor& x) { return chain(x, 0.5 + 0.5 * erf(x * (std::numbers::sqrt2 / 2))); }
+Tensor gelu(const Tensor& x) { return unary(Op::gelu, Domain::reals, x); }
 Tensor relu(const Tensor& x) { return unary(Op::relu, Domain::numbers, x); }
 Tensor leaky_relu(const Tensor& x, double slope) { return where(x <= 0, slope * x, x); }
 

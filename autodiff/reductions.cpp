@@ -111,7 +111,7 @@ Tensor logsumexp(const Tensor& x, const Over& axes, Keep keep) {
 Tensor softmax(const Tensor& x, const Over& axes) {
   const Reduction reduction("softmax", x.shape(), axes, Keep::dims);
   const Tensor weights = exp(x - reduction.shift(x));
-  return weights / sum_to(weights, reduction.kept);
+  return weights * (1 / sum_to(weights, reduction.kept));
 }
 
 Tensor log_softmax(const Tensor& x, const Over& axes) {

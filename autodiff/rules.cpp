@@ -5,6 +5,7 @@
 #include <lehr/autodiff/elementwise.h>
 #include <lehr/autodiff/reductions.h>
 #include <lehr/autodiff/shaping.h>
+#include <lehr/ops/evaluate.h>
 
 #include <numbers>
 
@@ -16,6 +17,11 @@ namespace {
 
 Tensor sigmoid_slope(const Tensor& x) { return apply(Op::sigmoid_slope, x.spec(), {x}); }
 Tensor elu_chain(const Tensor& g, const Tensor& x) { return apply(Op::elu_chain, x.spec(), {g, x}); }
+
+Tensor gelu_slope(const Tensor& x) {
+  const Tensor z = x * (std::numbers::sqrt2 / 2);
+  return 0.5 + 0.5 * erf(z) + std::numbers::inv_sqrtpi * chain(z, exp(-(z * z)));
+}
 
 // Operands that tie share the gradient equally.
 Tensor if_chosen(const Tensor& g, const Tensor& chosen, const Tensor& tied) {
@@ -81,6 +87,7 @@ Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
     case Op::sigmoid_slope: return chain(g, y * tanh(-0.5 * x));
     case Op::softplus: return chain(g, sigmoid(x));
     case Op::silu: return chain(g, sigmoid(x) + chain(x, sigmoid_slope(x)));
+    case Op::gelu: return chain(g, gelu_slope(x));
     case Op::relu: return where(y <= 0, 0, g);
     case Op::elu: return elu_chain(g, x);
     case Op::elu_chain: return first ? elu_chain(g, b) : where(b > 0, 0, chain(g, y));
@@ -131,11 +138,32 @@ Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
   return {};
 }
 
+Tensor summed_gradient(const Tape::Entry& entry, size_t which, const Tensor& g) {
+  const Tensor gradient = gradient_of(entry, which, g);
+  return gradient.defined() ? sum_to(gradient, entry.inputs[which].shape()) : gradient;
+}
+
+// Elementwise rules that take more than one op.
+bool is_worth_fusing(Op op) {
+  constexpr std::array kShort = {Op::broadcast, Op::cast, Op::neg, Op::sign, Op::floor, Op::exp,
+                                 Op::elu,       Op::add,  Op::sub, Op::mul,  Op::chain};
+  return has_formula(op) && std::ranges::count(kShort, op) == 0;
+}
+
 }  // namespace
 
 Tensor input_gradient(const Tape::Entry& entry, size_t which, const Tensor& g) {
-  const Tensor gradient = gradient_of(entry, which, g);
-  return gradient.defined() ? sum_to(gradient, entry.inputs[which].shape()) : gradient;
+  const Op op = entry.primitive.op;
+  if (!is_worth_fusing(op)) return summed_gradient(entry, which, g);
+  Tensors operands = entry.inputs;
+  operands.insert(operands.end(), {entry.output, g});
+  if (Tape::any_would_record(operands)) return summed_gradient(entry, which, g);
+
+  // No tape needs the rule's steps, so even in eager mode they run as one kernel.
+  const auto rule = [op, which](std::span<const Tensor> x) {
+    return summed_gradient({op, Tensors(x.begin(), x.end() - 2), x.end()[-2]}, which, x.back());
+  };
+  return evaluate_fused({op, Along{static_cast<int>(which)}}, entry.inputs[which].spec(), operands, rule);
 }
 
 }  // namespace lehr

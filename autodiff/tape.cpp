@@ -31,6 +31,15 @@ Tape::~Tape() { stop(); }
 void Tape::stop() { std::erase(recording, this); }
 bool Tape::any_recording() { return !recording.empty(); }
 
+bool Tape::would_record(std::span<const Tensor> inputs) const {
+  return !paused_ &&
+         std::ranges::any_of(inputs, [&](const Tensor& input) { return slots_.contains(input.identity()); });
+}
+
+bool Tape::any_would_record(std::span<const Tensor> inputs) {
+  return std::ranges::any_of(recording, [&](const Tape* tape) { return tape->would_record(inputs); });
+}
+
 int Tape::slot_of(const Tensor& tensor) const {
   const auto found = slots_.find(tensor.identity());
   return found == slots_.end() ? -1 : found->second;
@@ -44,8 +53,7 @@ void Tape::watch(const Tensor& tensor) {
 void Tape::record(const Primitive& primitive, std::span<const Tensor> inputs, const Tensor& output,
                   const std::shared_ptr<const CustomRule>& custom_rule) {
   for (Tape* tape : recording) {
-    const auto is_followed = [&](const Tensor& input) { return tape->slots_.contains(input.identity()); };
-    if (tape->paused_ || !is_float(output.dtype()) || std::ranges::none_of(inputs, is_followed)) continue;
+    if (!is_float(output.dtype()) || !tape->would_record(inputs)) continue;
     tape->slots_.emplace(output.identity(), tape->slots_.size());
     tape->entries_.push_back({primitive, Tensors(inputs.begin(), inputs.end()), output, custom_rule});
   }

@@ -42,8 +42,10 @@ class Tape {
   static void record(const Primitive& primitive, std::span<const Tensor> inputs, const Tensor& output,
                      const std::shared_ptr<const CustomRule>& custom_rule = nullptr);
   static bool any_recording();
+  static bool any_would_record(std::span<const Tensor> inputs);
 
  private:
+  bool would_record(std::span<const Tensor> inputs) const;
   int slot_of(const Tensor& tensor) const;
 
   std::unordered_map<const void*, int> slots_;

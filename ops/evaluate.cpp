@@ -11,10 +11,20 @@
 namespace lehr {
 namespace {
 
-// The one-node programs of the eager ops that this thread has run.
+Graph graph_of(const Primitive& primitive, const Spec& result, std::span<const Tensor> inputs) {
+  Graph graph;
+  std::vector<int> operands;
+  for (const Tensor& input : inputs) operands.push_back(graph.add_input(input.spec()));
+  graph.outputs = {graph.add(primitive, result, operands)};
+  return graph;
+}
+
+// The small programs of the eager ops that this thread has run.
 class EagerPrograms {
  public:
-  const Program& find(const Primitive& primitive, const Spec& result, std::span<const Tensor> inputs) {
+  template <class MakeGraph>
+  const Program& find(const Primitive& primitive, const Spec& result, std::span<const Tensor> inputs,
+                      const MakeGraph& make_graph) {
     size_t hash = hash_of(primitive.op, result.shape);
     for (const Tensor& input : inputs) hash = mix_hash(hash, input.shape());
     const int threads = thread_count();
@@ -27,14 +37,8 @@ class EagerPrograms {
     }
 
     Entry entry{primitive, result, {}, threads, precision(), nullptr};
-    Graph graph;
-    std::vector<int> operands;
-    for (const Tensor& input : inputs) {
-      entry.inputs.push_back(input.spec());
-      operands.push_back(graph.add_input(input.spec()));
-    }
-    graph.outputs = {graph.add(primitive, result, operands)};
-    entry.program = backend_for(result.device).prepare(std::move(graph), {.slice_batch = false});
+    for (const Tensor& input : inputs) entry.inputs.push_back(input.spec());
+    entry.program = backend_for(result.device).prepare(make_graph(), {.slice_batch = false});
     if (entries_.size() >= kMostEntries) entries_.clear();
     return *entries_.emplace(hash, std::move(entry))->second.program;
   }
@@ -66,6 +70,19 @@ Tensor view_of(const Tensor& source, const Spec& spec) {
   return Tensor(std::make_shared<TensorData>(spec, source.data().buffer));
 }
 
+Tensor run(const Program& program, const Spec& result, std::span<const Tensor> inputs) {
+  thread_local std::vector<void*> operands;
+  Tensor output = allocate_tensor(result);
+  operands.clear();
+  for (const Tensor& input : inputs) operands.push_back(memory_of(input));
+  operands.push_back(memory_of(output));
+  std::optional<Buffer> arena;
+  if (program.arena_bytes() > 0) arena.emplace(result.device, program.arena_bytes());
+  program.run(operands.data(), arena ? arena->data() : nullptr);
+  return output;
+}
+
+thread_local EagerPrograms programs;
 thread_local OpObserver::Observe observer;
 
 }  // namespace
@@ -82,18 +99,22 @@ Tensor evaluate(const Primitive& primitive, const Spec& result, std::span<const 
   if (primitive.op == Op::constant) return scalar_of(primitive.get<Number>().value, result);
   if (primitive.op == Op::reshape) return view_of(inputs[0], result);
 
-  thread_local EagerPrograms programs;
-  thread_local std::vector<void*> operands;
-  const Program& program = programs.find(primitive, result, inputs);
-  Tensor output = allocate_tensor(result);
-  operands.clear();
-  for (const Tensor& input : inputs) operands.push_back(memory_of(input));
-  operands.push_back(memory_of(output));
-  std::optional<Buffer> arena;
-  if (program.arena_bytes() > 0) arena.emplace(result.device, program.arena_bytes());
-  program.run(operands.data(), arena ? arena->data() : nullptr);
+  const auto make_graph = [&] { return graph_of(primitive, result, inputs); };
+  Tensor output = run(programs.find(primitive, result, inputs, make_graph), result, inputs);
   if (observer) observer(primitive.op, inputs, output);
   return output;
+}
+
+Tensor evaluate_fused(const Primitive& name, const Spec& result, std::span<const Tensor> inputs,
+                      const Expression& expression) {
+  if (Trace::current() != nullptr || observer) return expression(inputs);
+  const auto make_graph = [&] {
+    Trace trace;
+    Tensors arguments;
+    for (const Tensor& input : inputs) arguments.push_back(trace.argument(input.spec()));
+    return trace.finish({expression(arguments)}).graph;
+  };
+  return run(programs.find(name, result, inputs, make_graph), result, inputs);
 }
 
 }  // namespace lehr

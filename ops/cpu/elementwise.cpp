@@ -11,6 +11,7 @@
 namespace lehr::cpu {
 namespace {
 
+constexpr int64_t kFloatsInALine = 16;
 constexpr size_t kMostValues = 4 * kMostFusedNodes;  // a node and its three operands
 
 Layout layout_of(const Group& group) {
@@ -21,13 +22,30 @@ Layout layout_of(const Group& group) {
   return {group.last().shape(), strides};
 }
 
+// This may write up to a line past the end, which a buffer has spare. Whole lines become vector code.
+float* fill(float* out, int64_t count, float value) {
+  for (int64_t i = 0; i < count; i += kFloatsInALine) std::fill_n(out + i, kFloatsInALine, value);
+  return out + count;
+}
+
+// Copies f32, or converts between it and the bytes of bools.
+template <class From, class To>
+To* convert_run(const From* __restrict from, int64_t count, To* __restrict to) {
+  int64_t i = 0;
+  for (; i + kFloatsInALine <= count; i += kFloatsInALine) {
+    for (int k = 0; k < kFloatsInALine; ++k)
+      to[i + k] = std::same_as<From, To> ? from[i + k] : from[i + k] != 0;
+  }
+  for (; i < count; ++i) to[i] = std::same_as<From, To> ? from[i] : from[i] != 0;
+  return to + count;
+}
+
 // Fills `out` with `rows` entries of the first axis, broadcasting as the strides say.
 template <class T>
 float* gather(float* out, const T* from, int64_t rows, const Layout& layout, const Strides& strides,
               int axis) {
   if (axis + 1 == layout.shape.rank()) {
-    return strides[axis] == 0 ? std::fill_n(out, rows, static_cast<float>(*from))
-                              : std::copy_n(from, rows, out);
+    return strides[axis] == 0 ? fill(out, rows, static_cast<float>(*from)) : convert_run(from, rows, out);
   }
   for (int64_t row = 0; row < rows; ++row) {
     out = gather(out, from + row * strides[axis], layout.shape[axis + 1], layout, strides, axis + 1);
@@ -41,6 +59,13 @@ class Elementwise final : public Kernel {
     if (group.last().spec.elements() == 0) return;
     choose_tile(group.graph);
     translate(group.graph);
+    for (const Input& input : inputs_) {
+      if (input.whole && !input.boolean) streamed_.push_back(input.operand);
+    }
+    for (const Output& output : outputs_) {
+      if (!output.boolean) streamed_.push_back(output.operand);
+    }
+    lines_between_loops_ = ceil_div(tile_rows_ * row_size_, kFloatsInALine * std::ssize(instructions_));
   }
 
   void run(const Operands& operands) const override {
@@ -125,15 +150,15 @@ class Elementwise final : public Kernel {
   }
 
   void run_tiles(const Operands& operands, int64_t begin, int64_t end) const {
-    const int64_t capacity =
-        round_up(tile_rows_ * row_size_, 16) + 16;  // The spare line staggers cache sets.
+    const int64_t capacity = round_up(tile_rows_ * row_size_, kFloatsInALine) +
+                             kFloatsInALine;  // The spare line staggers cache sets.
     float* const scratch = thread_scratch(buffers_ * capacity);
     std::array<float*, kMostValues> values;
     std::array<int64_t, kMostValues> gathered_from;
     std::fill_n(gathered_from.begin(), inputs_.size(), -1);
     for (const Temporary& temporary : temporaries_) {
       values[temporary.id] = scratch + temporary.buffer * capacity;
-      if (temporary.constant) std::fill_n(values[temporary.id], tile_rows_ * row_size_, *temporary.constant);
+      if (temporary.constant) fill(values[temporary.id], tile_rows_ * row_size_, *temporary.constant);
     }
 
     int64_t line = begin / tiles_per_line_;
@@ -154,8 +179,8 @@ class Elementwise final : public Kernel {
         if (std::exchange(gathered_from[input.operand], offset) == offset) continue;
         const int64_t wanted = strides[axis_] == 0 ? tile_rows_ : rows;
         if (input.boolean) {
-          gather(values[input.id], operands.at<bool>(input.operand) + offset, wanted, layout_, strides,
-                 axis_);
+          gather(values[input.id], operands.at<std::uint8_t>(input.operand) + offset, wanted, layout_,
+                 strides, axis_);
         } else {
           gather(values[input.id], operands.at(input.operand) + offset, wanted, layout_, strides, axis_);
         }
@@ -163,11 +188,20 @@ class Elementwise final : public Kernel {
       for (const Output& output : outputs_) {
         if (!output.boolean) values[output.id] = operands.at(output.operand) + first;
       }
+      // The loops take turns at memory, so between them the next tile is asked for, a share at a time.
+      const int64_t lines = instructions_.size() > 1 && tile + 1 < end ? count / kFloatsInALine : 0;
+      int64_t fetched = 0;
       for (const auto& [loop, ids] : instructions_) {
+        for (const int64_t last = std::min(lines, fetched + lines_between_loops_); fetched < last;
+             ++fetched) {
+          for (const int operand : streamed_)
+            __builtin_prefetch(operands.at(operand) + first + count + fetched * kFloatsInALine);
+        }
         loop(values[ids[0]], values[ids[1]], values[ids[2]], values[ids[3]], count);
       }
       for (const Output& output : outputs_) {
-        if (output.boolean) std::copy_n(values[output.id], count, operands.at<bool>(output.operand) + first);
+        if (output.boolean)
+          convert_run(values[output.id], count, operands.at<std::uint8_t>(output.operand) + first);
       }
       row += rows;
       if (row == layout_.shape[axis_]) {
@@ -186,6 +220,8 @@ class Elementwise final : public Kernel {
   int64_t tiles_per_line_ = 1;
   int64_t tiles_ = 0;
   int buffers_ = 0;
+  int64_t lines_between_loops_ = 0;
+  std::vector<int> streamed_;  // operands that are read or written straight through
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
   std::vector<Temporary> temporaries_;

@@ -48,3 +48,8 @@ template <class T>
 T silu(T x) {
   return chain(x, sigmoid(x));
 }
+
+template <class T>
+T gelu(T x) {
+  return chain(x, T(0.5) + T(0.5) * erf(x * T(0.7071067811865476)));
+}

@@ -59,9 +59,10 @@ TEST_CASE("kernel counts and arena sizes of the zoo's training steps") {
     double arena_megabytes;
   };
   const ThreadCount threads(2);
-  for (const Pin& pin : {Pin{"mlp", 128, {2}, 0, 0}, Pin{"resnet6", 16, {32, 32, 1}, 0, 0},
-                         Pin{"resnet12", 16, {32, 32, 1}, 0, 0}, Pin{"resnet18", 16, {32, 32, 3}, 0, 0},
-                         Pin{"resnet34", 8, {28, 28, 1}, 0, 0}}) {
+  for (const Pin& pin :
+       {Pin{"mlp", 128, {2}, 172, 2.0}, Pin{"resnet6", 16, {32, 32, 1}, 318, 44.7},
+        Pin{"resnet12", 16, {32, 32, 1}, 486, 69.7}, Pin{"resnet18", 16, {32, 32, 3}, 654, 99.4},
+        Pin{"resnet34", 8, {28, 28, 1}, 1050, 79.7}}) {
     INFO(std::string(pin.model));
     const Dataset data(uniform(pin.example.inserted(0, 128), Key(0)));
     Trainer trainer({.model = pin.model, .width = pin.width, .batch = 128}, data);

@@ -156,8 +156,10 @@ class CommandLine {
         add_command("bench", "Time ops and steps on this machine", [this, bench] { bench(bench_); });
     command.add_option("SUITE", bench_.suites, "steps, ops or both (the default)")
         ->check(CLI::IsMember({"steps", "ops"}));
-    command.add_option("--case", bench_.cases,
-                       "Steps to time, as MODEL:WIDTH:EXAMPLE:BATCH, such as resnet12:16:32x32x1:128");
+    command
+        .add_option("--case", bench_.cases,
+                    "Steps to time, as MODEL:WIDTH:EXAMPLE:BATCH, such as resnet12:16:32x32x1:128")
+        ->allow_extra_args(false);
     command.add_option("--seconds", bench_.seconds, "How long to time each step")->capture_default_str();
     command.add_option("--json", bench_.json, "Also write the results to this file");
   }
