@@ -75,10 +75,14 @@ std::vector<Measurement> measure_ops(double budget) {
     }
   }
   const Tensor x = normal({4096, 4096}, Key(0));
-  const auto fused = compile([](const Tensor& y) { return 0.5 * elu(2 * y + 1) * y - square(y); });
-  results.push_back({fmt::format("fused chain {}", x.size()), "value",
-                     time_call([&] { fused(x); }, 5 * budget), 0, 2.0 * static_cast<double>(x.spec().bytes()),
-                     excerpt_of(fused(x))});
+  const auto measure_chain = [&](const char* name, const Function& chain_of_ops) {
+    const auto fused = compile(chain_of_ops);
+    results.push_back({fmt::format("{} {}", name, x.size()), "value",
+                       time_call([&] { fused(x); }, 5 * budget), 0,
+                       2.0 * static_cast<double>(x.spec().bytes()), excerpt_of(fused(x))});
+  };
+  measure_chain("fused cubic", [](const Tensor& y) { return (2 * y + 1) * y * y - 3; });
+  measure_chain("fused ELU chain", [](const Tensor& y) { return 0.5 * elu(2 * y + 1) * y - square(y); });
   return results;
 }
 

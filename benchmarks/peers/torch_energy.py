@@ -58,6 +58,5 @@ def mdsm_gradients(
 ) -> tuple[Tensor, ...]:
     leaves = {name: weight.detach().requires_grad_() for name, weight in weights.items()}
     error = (clean - noisy + SIGMA0**2 * slope(case, leaves, noisy, fold, keep_graph=True)) / sigma
-    return torch.autograd.grad(
-        error.square().sum() / len(clean), list(leaves.values()), materialize_grads=True
-    )
+    loss = error.square().sum() / len(clean)
+    return tuple(torch.autograd.grad(loss, list(leaves.values()), materialize_grads=True))

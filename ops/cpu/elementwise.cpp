@@ -28,24 +28,25 @@ float* fill(float* out, int64_t count, float value) {
   return out + count;
 }
 
-// Copies f32, or converts between it and the bytes of bools.
+// Between f32 and the bytes of bools.
 template <class From, class To>
-To* convert_run(const From* __restrict from, int64_t count, To* __restrict to) {
+To* copy_run(const From* __restrict from, int64_t count, To* __restrict to) {
   int64_t i = 0;
   for (; i + kFloatsInALine <= count; i += kFloatsInALine) {
-    for (int k = 0; k < kFloatsInALine; ++k)
-      to[i + k] = std::same_as<From, To> ? from[i + k] : from[i + k] != 0;
+    for (int k = 0; k < kFloatsInALine; ++k) to[i + k] = from[i + k] != 0;
   }
-  for (; i < count; ++i) to[i] = std::same_as<From, To> ? from[i] : from[i] != 0;
+  for (; i < count; ++i) to[i] = from[i] != 0;
   return to + count;
 }
+
+float* copy_run(const float* from, int64_t count, float* to) { return std::copy_n(from, count, to); }
 
 // Fills `out` with `rows` entries of the first axis, broadcasting as the strides say.
 template <class T>
 float* gather(float* out, const T* from, int64_t rows, const Layout& layout, const Strides& strides,
               int axis) {
   if (axis + 1 == layout.shape.rank()) {
-    return strides[axis] == 0 ? fill(out, rows, static_cast<float>(*from)) : convert_run(from, rows, out);
+    return strides[axis] == 0 ? fill(out, rows, static_cast<float>(*from)) : copy_run(from, rows, out);
   }
   for (int64_t row = 0; row < rows; ++row) {
     out = gather(out, from + row * strides[axis], layout.shape[axis + 1], layout, strides, axis + 1);
@@ -59,13 +60,6 @@ class Elementwise final : public Kernel {
     if (group.last().spec.elements() == 0) return;
     choose_tile(group.graph);
     translate(group.graph);
-    for (const Input& input : inputs_) {
-      if (input.whole && !input.boolean) streamed_.push_back(input.operand);
-    }
-    for (const Output& output : outputs_) {
-      if (!output.boolean) streamed_.push_back(output.operand);
-    }
-    lines_between_loops_ = ceil_div(tile_rows_ * row_size_, kFloatsInALine * std::ssize(instructions_));
   }
 
   void run(const Operands& operands) const override {
@@ -188,20 +182,12 @@ class Elementwise final : public Kernel {
       for (const Output& output : outputs_) {
         if (!output.boolean) values[output.id] = operands.at(output.operand) + first;
       }
-      // The loops take turns at memory, so between them the next tile is asked for, a share at a time.
-      const int64_t lines = instructions_.size() > 1 && tile + 1 < end ? count / kFloatsInALine : 0;
-      int64_t fetched = 0;
       for (const auto& [loop, ids] : instructions_) {
-        for (const int64_t last = std::min(lines, fetched + lines_between_loops_); fetched < last;
-             ++fetched) {
-          for (const int operand : streamed_)
-            __builtin_prefetch(operands.at(operand) + first + count + fetched * kFloatsInALine);
-        }
         loop(values[ids[0]], values[ids[1]], values[ids[2]], values[ids[3]], count);
       }
       for (const Output& output : outputs_) {
         if (output.boolean)
-          convert_run(values[output.id], count, operands.at<std::uint8_t>(output.operand) + first);
+          copy_run(values[output.id], count, operands.at<std::uint8_t>(output.operand) + first);
       }
       row += rows;
       if (row == layout_.shape[axis_]) {
@@ -220,8 +206,6 @@ class Elementwise final : public Kernel {
   int64_t tiles_per_line_ = 1;
   int64_t tiles_ = 0;
   int buffers_ = 0;
-  int64_t lines_between_loops_ = 0;
-  std::vector<int> streamed_;  // operands that are read or written straight through
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
   std::vector<Temporary> temporaries_;
