@@ -57,7 +57,7 @@ Tensor unary(Op op, Domain domain, const Tensor& x) {
   return dtype == x.dtype() ? apply(op, x.spec(), std::span(&x, 1)) : unary(op, domain, cast(x, dtype));
 }
 
-const Tensor& mask(const char* op, const Tensor& x) {
+Tensor mask(const char* op, const Tensor& x) {
   require(x.dtype() == DType::boolean, "{}: expected a bool tensor, such as x > 0, but got {}", op,
           x.dtype());
   return x;

@@ -1,5 +1,7 @@
 #include <lehr/ops/compile/graph.h>
 
+#include <lehr/ops/error.h>
+
 #include <numeric>
 
 namespace lehr {
@@ -22,6 +24,8 @@ Graph rebuild_live_nodes(const Graph& graph, const std::function<int(Graph&, Nod
     Node node = graph[id];
     for (int& input : node.inputs) input = renamed[input];
     renamed[id] = replace(result, std::move(node));
+    require(result[renamed[id]].spec == graph[id].spec,
+            "internal error: a compiler pass changed the shape of {}", name_of(graph[id].op()));
   }
   for (const int id : graph.outputs) result.outputs.push_back(renamed[id]);
   return result;

@@ -4,7 +4,7 @@
 
 namespace lehr {
 
-// Each pass can be switched off. Results then differ by rounding at most.
+// Each pass can be switched off. Results then differ only by rounding and in the sign of a zero.
 struct CompileOptions {
   bool simplify = true;       // drop repeated and trivial work
   bool fuse = true;           // run chains of elementwise ops in one pass

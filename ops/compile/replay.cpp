@@ -67,12 +67,13 @@ class Replay {
       operands_[first_output + i] = in_place ? operands_[input] : writable_output(i);
     }
 
+    // Beforehand, since a run that throws may already have written in place.
+    for (const int position : assigned_) ++state_[position]->version;
     program_->run(operands_.data(), arena_->data(), state_changed);
 
     for (size_t i = results; i < outputs_.size(); ++i) {
       Variable::State& variable = *state_[assigned_[i - results]];
       if (outputs_[i].defined()) std::swap(variable.value, outputs_[i]);
-      ++variable.version;
     }
     last_run_finished_ = true;
     return std::span(outputs_).first(results);

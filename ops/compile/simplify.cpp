@@ -37,7 +37,7 @@ bool is_sum_of_like_spreads(const Graph& graph, const Node& node) {
   if (node.op() != Op::add) return false;
   const Node& a = graph.input_of(node, 0);
   const Node& b = graph.input_of(node, 1);
-  return a.op() == Op::spread && a.primitive == b.primitive && a.spec == b.spec &&
+  return a.op() == Op::spread && a.primitive == b.primitive && a.spec == node.spec && b.spec == node.spec &&
          graph.input_of(a, 0).spec == graph.input_of(b, 0).spec;
 }
 

@@ -27,6 +27,13 @@ TEST_CASE("repeated and unused work is dropped") {
   CHECK(f.stats().kernels == 2);
 }
 
+TEST_CASE("merging two upsamplings keeps a broadcast around them") {
+  const auto f = [](const Tensor& a, const Tensor& b) {
+    return broadcast_to(upsample2d(a, 2), {3, 4, 4, 1}) + broadcast_to(upsample2d(b, 2), {3, 4, 4, 1});
+  };
+  CHECK_CLOSE(compile(f)(ones({1, 2, 2, 1}), full({1, 2, 2, 1}, 2)), full({3, 4, 4, 1}, 3), 0);
+}
+
 TEST_CASE("a function is traced once for each set of shapes") {
   int traces = 0;
   const auto f = compile([&](const Tensor& x) {
