@@ -64,12 +64,14 @@ class TableWriter : public ExampleWriter {
   TableWriter(const Output& out, const Collection& like)
       : file_(out.path()), like_(like), delimiter_(out.is(".tsv") ? "\t" : ",") {
     std::vector<std::string> cells;
+    cells.reserve(like.columns.size());
     for (const Column& column : like.columns) cells.push_back(csv_cell(column.heading));
     if (like.has_header) write_row(cells);
   }
 
   void add(const Example& result) override {
     std::vector<std::string> cells;
+    cells.reserve(like_.columns.size());
     for (const Column& column : like_.columns)
       cells.push_back(column.feature ? fmt::to_string(result.values[*column.feature])
                                      : csv_cell(column.text[row_]));

@@ -7,7 +7,7 @@ namespace {
 constexpr int64_t kValuesInAChunk = 1 << 18;
 constexpr int64_t kMostStepsInAChunk = 128;
 
-const Shape& checked(const Shape& batch) {
+Shape checked(const Shape& batch) {
   check_fits_in_memory(3 * batch.product() * sizeof(float), fmt::format("three batches of shape {}", batch));
   return batch;
 }

@@ -26,8 +26,8 @@ void Metrics::log(const StepReport& report, const std::vector<double>& held_out)
   values.insert(values.begin(), {report.loss, report.gradient_norm, report.rate});
   append_to_file(path_, fmt::format("{},{:.6g}{}\n", report.step, fmt::join(values, ","),
                                     std::string(columns_.size() - values.size(), ',')));
-  std::vector<std::pair<std::string, double>> scalars;
-  for (size_t i = 0; i < values.size(); ++i) scalars.emplace_back(columns_[i], values[i]);
+  std::vector<std::pair<std::string, double>> scalars(values.size());
+  for (size_t i = 0; i < values.size(); ++i) scalars[i] = {columns_[i], values[i]};
   events_.add_scalars(report.step, scalars);
 }
 

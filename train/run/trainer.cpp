@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kWeights = 0;
 constexpr int64_t kNoise = 1;
 
-const Recipe& checked(const Recipe& recipe) {
+Recipe checked(const Recipe& recipe) {
   recipe.check();
   return recipe;
 }

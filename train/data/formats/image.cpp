@@ -140,7 +140,7 @@ RawArray decode_jpeg(std::string_view bytes) {
     jpeg_read_scanlines(&jpeg, &row, 1);
     if (inks) inks_to_light({row, canvas.row_bytes});
   }
-  const RawArray pixels = inks ? canvas.pixels.sliced(2, 0, 3) : canvas.pixels;
+  RawArray pixels = inks ? canvas.pixels.sliced(2, 0, 3) : canvas.pixels;
   for (auto* marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
     if (data.starts_with(kExifMagic)) return upright(pixels, data);
