@@ -36,6 +36,8 @@ struct Model {
   Units units;
   // The one noise level that single-scale training used; nothing for a multiscale model.
   std::optional<double> single_sigma;
+  // The top of the range, if training used a range of noise levels.
+  std::optional<double> highest_sigma;
 };
 
 }  // namespace lehr

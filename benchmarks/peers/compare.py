@@ -90,7 +90,19 @@ def lehr_commands(case: Case, in_process: Row, folder: Path, options: argparse.N
     steps = {work: max(20, round(4 * options.seconds / in_process[work])) for work in ("train", "langevin")}
     device = ("--device", options.device)
     seconds, megabytes = run_lehr(
-        *("train", "--data", folder / "data.npy", "--out", folder / "run", "--preview", 0, "--lr", 1e-4),
+        *(
+            "train",
+            "--data",
+            folder / "data.npy",
+            "--out",
+            folder / "run",
+            "--preview",
+            0,
+            "--held-out",
+            0,
+            "--lr",
+            1e-4,
+        ),
         *(
             "--model",
             case.model,

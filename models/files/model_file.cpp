@@ -71,6 +71,7 @@ Model model_of(TensorFile file, DType dtype) {
             name, architecture.name);
   }
   model.units = units;
+  if (file.metadata.contains("highest_sigma")) model.highest_sigma = number<double>(file, "highest_sigma");
   if (file.metadata.contains("single_sigma")) model.single_sigma = number<double>(file, "single_sigma");
   return model;
 }
@@ -103,6 +104,7 @@ void save_model(const Path& path, const Model& model) {
                    {"head", architecture.head},
                    {"unit_range", fmt::format("{}", model.units.unit_range)}}};
   stamp_format(file, "model");
+  if (model.highest_sigma) file.metadata["highest_sigma"] = fmt::format("{}", *model.highest_sigma);
   if (model.single_sigma) file.metadata["single_sigma"] = fmt::format("{}", *model.single_sigma);
   if (!model.units.columns.empty()) file.metadata["columns"] = nlohmann::json(model.units.columns).dump();
   if (model.units.fit != Fit::exact) file.metadata["fit"] = kFitNames[static_cast<int>(model.units.fit)];

@@ -13,8 +13,8 @@ void check_bounded(const Tensor& x, int64_t step) {
   constexpr double kFarthest = 1e4;  // in units in which the data has about unit spread
   const double farthest = x.size() > 0 ? max(abs(x)).item() : 0;
   require(farthest <= kFarthest,
-          "the sampler diverged: by step {} a value had reached {:.3g}. Train the model longer, or take "
-          "smaller steps",
+          "the sampler diverged: by step {} a value had reached {:.3g}. Train the model longer, or with a "
+          "higher --sigma-max",
           step, farthest);
 }
 
@@ -69,9 +69,14 @@ Tensor sample(const Model& model, int64_t count, const Key& key, int64_t steps,
   const DType dtype = weights.empty() ? DType::f32 : weights[0].spec().dtype;
   const double middle = model.units.unit_range ? 0.5 : 0;
 
-  const Tensor start = middle + normal(model.architecture.example.inserted(0, count), key.fold(0), dtype);
-  const Tensor cooled =
-      langevin(energy, start, kLangevinStepSize, annealing_schedule(steps), key.fold(1), on_progress);
+  // Chains stay within the noise that the model has seen: at temperature T they spread by σ₀√T.
+  const double widest = std::min(1.0, model.highest_sigma.value_or(1));
+  std::vector<double> temperatures = annealing_schedule(steps);
+  for (double& temperature : temperatures) temperature = std::min(temperature, std::pow(widest / kSigma0, 2));
+
+  const Tensor start =
+      middle + widest * normal(model.architecture.example.inserted(0, count), key.fold(0), dtype);
+  const Tensor cooled = langevin(energy, start, kLangevinStepSize, temperatures, key.fold(1), on_progress);
   const Tensor samples = compile([&](const Tensor& x) { return denoising_jump(energy, x); })(cooled);
   check_bounded(samples, steps);
   return model.units.decode(samples);

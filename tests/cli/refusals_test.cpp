@@ -52,6 +52,7 @@ TEST_CASE("a wrong shape, flag, name or file gives one clear line and a non-zero
            {"energy m --in large.npy --size 9", "--size is 9×9, but the model takes"},
            {"energy m --in table.csv", "the model takes examples of shape [8, 8, 1]"},
            {"denoise m --in images.npy --out ./images.npy", "also uses it"},
+           {"energy m --in images.npy --out m/metrics.csv", "also uses it"},
            {"denoise m --in images.npy --out m/", "the folder is not empty"},
        }) {
     check_fails(folder, "lehr " + arguments, text);

@@ -55,6 +55,17 @@ TEST_CASE("the schedule is the paper's, at any length") {
   CHECK(annealing_schedule(27)[14] == paper[1499]);
 }
 
+TEST_CASE("chains stay within the noise range that a model was trained on") {
+  // Beyond a distance of 1.5 this energy falls away, as a network's may where it has seen no data.
+  register_energy({"crater", "", [](const Parameters&, const Architecture&) -> Energy {
+                     return [](const Tensor& x) { return bowl(x / kSigma0) - sum(pow(x, 4), 1) / 0.09; };
+                   }});
+  Model model({"crater", {1}}, Parameters(Key(0)));
+  CHECK_REFUSED(sample(model, 100, Key(1), 300), "the sampler diverged");
+  model.highest_sigma = 0.2;
+  CHECK(max(abs(sample(model, 100, Key(1), 300))).item() < 0.01);
+}
+
 TEST_CASE("a single-scale model is used on the scale of its own noise level") {
   // The ideal energy for data that is all at 3, smoothed by noise of level σ.
   register_energy({"point", "", [](const Parameters&, const Architecture& architecture) -> Energy {

@@ -9,6 +9,7 @@
 #include <lehr/train/cli/writers.h>
 #include <lehr/train/data/npy.h>
 #include <lehr/train/data/pieces.h>
+#include <lehr/train/run/metrics.h>
 #include <lehr/train/run/progress.h>
 
 #include <cmath>
@@ -99,13 +100,19 @@ Collection collection_of(const Tensor& samples, const Model& model) {
   return collection;
 }
 
+// Of a run's own files, this is the one whose name a result could take and that cannot be made again.
+Path metrics_beside(const Path& model) {
+  return (std::filesystem::is_directory(model) ? model : model.parent_path()) / kMetricsFileName;
+}
+
 }  // namespace
 
 void run_sample(const SampleCommand& command) {
   require(command.count >= 1, "-n must be at least 1, not {}", command.count);
   require(command.steps >= 1, "--steps must be at least 1, not {}", command.steps);
   const Model model = load_model(command.model);
-  const Output out(command.out, kinds_for_examples(model.architecture.example), {});
+  const Output out(command.out, kinds_for_examples(model.architecture.example),
+                   {metrics_beside(command.model)});
   std::optional<Profile> profile;
   if (command.profile) profile.emplace();
   Progress progress("sampling", command.steps);
@@ -125,7 +132,8 @@ void run_energy(const EnergyCommand& command) {
   const Shape& example = model.architecture.example;
   std::optional<Output> out;
   std::optional<Output> gradient_out;
-  if (!command.out.empty()) out = Output(command.out, {".npy", ".csv"}, {command.in});
+  if (!command.out.empty())
+    out = Output(command.out, {".npy", ".csv"}, {command.in, metrics_beside(command.model)});
   if (!command.gradient.empty())
     gradient_out = Output(command.gradient, {".npy"}, {command.in, out ? command.out : command.in});
   const Dataset data = load_dataset(command.in, options_for(model, command.reading));
@@ -160,7 +168,8 @@ void run_energy(const EnergyCommand& command) {
 
 void run_denoise(const DenoiseCommand& command) {
   const Model model = load_model(command.model);
-  const Output out(command.out, kinds_for_examples(model.architecture.example), {command.in});
+  const Output out(command.out, kinds_for_examples(model.architecture.example),
+                   {command.in, metrics_beside(command.model)});
   if (command.sigma) {
     require(*command.sigma > 0 && std::isfinite(*command.sigma), "--sigma must be a positive number, not {}",
             *command.sigma);

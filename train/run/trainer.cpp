@@ -64,6 +64,7 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
       loss_count_(scalar(0)),
       gradient_norm_(scalar(0)),
       step_([this](const Tensor& batch) { learn_from(batch); }, options) {
+  model_.highest_sigma = recipe.sigma_min < recipe.sigma_max ? std::optional(recipe.sigma_max) : std::nullopt;
   model_.single_sigma = recipe.loss == "dsm" ? std::optional(recipe.sigma_min) : std::nullopt;
 }
 
@@ -124,6 +125,7 @@ StepReport Trainer::report() {
 Model Trainer::model() const {
   Model averaged(model_.architecture, Parameters(adam_.averaged_weights()));
   averaged.units = model_.units;
+  averaged.highest_sigma = model_.highest_sigma;
   averaged.single_sigma = model_.single_sigma;
   return averaged;
 }
