@@ -59,7 +59,7 @@ class Printer {
 
 std::string format_as(const Tensor& tensor) {
   if (!tensor.defined()) return "undefined";
-  const std::string heading = fmt::format("{}{}", tensor.dtype(), tensor.shape());
+  std::string heading = fmt::format("{}{}", tensor.dtype(), tensor.shape());
   if (!tensor.data().buffer) return heading + " (traced)";
   if (tensor.size() == 0) return heading;
   return heading + (tensor.rank() > 1 ? "\n" : " ") + Printer(tensor).rows(0, 0);
