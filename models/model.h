@@ -36,7 +36,7 @@ struct Model {
   Units units;
   // The one noise level that single-scale training used; nothing for a multiscale model.
   std::optional<double> single_sigma;
-  // The top of the range, if training used a range of noise levels.
+  // The strongest noise that training used.
   std::optional<double> highest_sigma;
 };
 

@@ -64,7 +64,7 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
       loss_count_(scalar(0)),
       gradient_norm_(scalar(0)),
       step_([this](const Tensor& batch) { learn_from(batch); }, options) {
-  model_.highest_sigma = recipe.sigma_min < recipe.sigma_max ? std::optional(recipe.sigma_max) : std::nullopt;
+  model_.highest_sigma = recipe.sigma_max;
   model_.single_sigma = recipe.loss == "dsm" ? std::optional(recipe.sigma_min) : std::nullopt;
 }
 
