@@ -23,8 +23,13 @@ Step::Step(const Group& group, KernelPtr prepared) : Step(group.inputs, group.ou
 
 Program::Program(const Graph& graph, std::vector<Step> steps, const CompileOptions& options)
     : steps_(std::move(steps)), plan_(plan_memory(graph, steps_, options.reuse_memory)) {
-  for (const Step& step : steps_) {
-    most_operands_ = std::max(most_operands_, step.inputs.size() + step.outputs.size());
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    const std::vector<Place>& places = plan_.steps[index].operands;
+    most_operands_ = std::max(most_operands_, places.size());
+    for (const Place& place : places) {
+      if (steps_[index].state_only && !place.in_arena)
+        prepared_inputs_.insert(static_cast<int>(place.position));
+    }
   }
 }
 

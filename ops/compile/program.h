@@ -34,6 +34,9 @@ class Program {
   // state input has changed since, say so, and the work that depends on state alone is skipped.
   virtual void run(void* const* operands, void* arena, bool state_changed = true) const;
 
+  // Whether such work reads this input. Changes to other state, such as a counter, need not be reported.
+  bool prepares(int input) const { return prepared_inputs_.contains(input); }
+
   size_t arena_bytes() const { return plan_.bytes; }
   ProgramStats stats() const;
 
@@ -44,6 +47,7 @@ class Program {
   std::vector<Step> steps_;
   MemoryPlan plan_;
   size_t most_operands_ = 0;
+  std::set<int> prepared_inputs_;
 };
 
 // Steps for the constants that `steps` or the graph's outputs need in memory, put in front of `steps`.

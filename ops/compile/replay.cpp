@@ -56,7 +56,8 @@ class Replay {
     for (size_t i = 0; i < arguments.size(); ++i) operands_[i] = memory_of(arguments[i]);
     for (size_t i = 0; i < state_.size(); ++i) {
       operands_[arguments.size() + i] = memory_of(state_[i]->value);
-      state_changed |= std::exchange(versions_[i], state_[i]->version) != state_[i]->version;
+      const bool changed = std::exchange(versions_[i], state_[i]->version) != state_[i]->version;
+      state_changed |= changed && program_->prepares(static_cast<int>(arguments.size() + i));
     }
     for (size_t i = 0; i < results; ++i) operands_[first_output + i] = writable_output(i);
     for (size_t i = results; i < outputs_.size(); ++i) {

@@ -1,5 +1,6 @@
 #include <lehr/ops/cpu/kernels.h>
 
+#include <lehr/ops/compile/cost.h>
 #include <lehr/ops/cpu/threads.h>
 #include <lehr/ops/cpu/vector_loops.h>
 #include <lehr/ops/reference/reference_backend.h>
@@ -86,6 +87,11 @@ KernelPtr make_kernel(const Group& group, KernelSettings settings) {
       node.spec.dtype == DType::f32 &&
       std::ranges::all_of(group.graph.nodes, [](const Node& n) { return n.spec.elements() > 0; });
   if (std::holds_alternative<Winograd>(node.primitive.attributes)) {
+    if (is_convolution(node.op())) {
+      constexpr double kFlopsWorthAThread = 4e6;
+      const double worthwhile = flops_of(group.graph, node) / kFlopsWorthAThread;
+      settings.threads = static_cast<int>(std::clamp<double>(worthwhile, 1, settings.threads));
+    }
     return node.op() == Op::conv_weight_grad ? make_winograd_weight_grad(group, settings)
                                              : make_winograd_convolution(group, settings.threads);
   }

@@ -118,7 +118,10 @@ TEST_CASE("new weights are used, in every cached layout") {
 TEST_CASE("weights are prepared once for as long as they stand") {
   const Variable kernel(normal({8, 3, 3, 8}, Key(0)));
   for (const bool reuse : {true, false}) {
-    const auto f = compile([&](const Tensor& x) { return conv2d(x, kernel); }, {.reuse_weights = reuse});
+    const Generator generator(0);  // Its count changes on every call, as in a sampler.
+    const auto f =
+        compile([&](const Tensor& x) { return conv2d(x, kernel) + 0 * normal({}, generator.next()); },
+                {.reuse_weights = reuse});
     const Tensor x = ones({1, 6, 6, 8});
     const Tensor first = f(x);
     const Profile profile;

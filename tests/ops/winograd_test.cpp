@@ -46,6 +46,14 @@ TEST_CASE("wide layers, whose weights are transformed as they are used") {
   check_convolution(same, {70, 2, 2, 130}, {81, 3, 3, 130});
 }
 
+TEST_CASE("layers large enough for many threads to share") {
+  for (const int threads : {2, 7}) {
+    const ThreadCount count(threads);
+    check_convolution([](const Tensors& x) { return conv2d(x[0], x[1], {.padding = 1}); }, {3, 41, 38, 20},
+                      {24, 3, 3, 20});
+  }
+}
+
 TEST_CASE("a box filter that has moved onto the weights") {
   const auto pooled = [](const Tensors& x) {
     return conv2d(mean_pool2d(x[0], 2, {.stride = 1, .padding = 1}), x[1], {.stride = 2});
