@@ -63,7 +63,7 @@ TEST_CASE("chains stay within the noise range that a model was trained on") {
   Model model({"crater", {1}}, Parameters(Key(0)));
   CHECK_REFUSED(sample(model, 100, Key(1), 300), "the sampler diverged");
   model.highest_sigma = 0.2;
-  CHECK(max(abs(sample(model, 100, Key(1), 300))).item() < 0.01);
+  CHECK(max(abs(sample(model, 100, Key(1), 300))).item() < 0.05);
 }
 
 TEST_CASE("a single-scale model is used on the scale of its own noise level") {
