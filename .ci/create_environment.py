@@ -13,4 +13,4 @@ async def create(prefix: Path, specs: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(create(Path(sys.argv[1]), Path(sys.argv[2]).read_text().split()))
+    asyncio.run(create(Path(sys.argv[1]), Path(sys.argv[2]).read_text().splitlines()))
