@@ -50,6 +50,11 @@ std::vector<int> all_nodes(const Graph& graph) {
   return ids;
 }
 
+int source_of_view(const Graph& graph, int id) {
+  while (graph[id].op() == Op::reshape) id = graph[id].inputs[0];
+  return id;
+}
+
 std::vector<std::vector<int>> users_of(const Graph& graph) {
   std::vector<std::vector<int>> users(graph.size());
   for (int id = 0; id < graph.size(); ++id) {
@@ -67,8 +72,7 @@ void separate_outputs(Graph& graph) {
   std::vector<bool> taken(graph.size());
   for (const int id : graph.inputs) taken[id] = true;
   for (int& output : graph.outputs) {
-    int source = output;
-    while (graph[source].op() == Op::reshape) source = graph[source].inputs[0];
+    const int source = source_of_view(graph, output);
     if (taken[source]) output = graph.add(Op::broadcast, graph[output].spec, {output});
     taken[source] = true;
   }

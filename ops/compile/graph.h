@@ -38,6 +38,9 @@ struct Graph {
 
 std::vector<int> all_nodes(const Graph& graph);
 
+// The node whose memory this one shares: itself, unless it is a reshape.
+int source_of_view(const Graph& graph, int id);
+
 // For each node, the nodes that read it.
 std::vector<std::vector<int>> users_of(const Graph& graph);
 

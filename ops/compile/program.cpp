@@ -65,7 +65,7 @@ void prepend_constants(const Graph& graph, std::vector<Step>& steps,
                        const std::function<KernelPtr(const Group&)>& make_kernel) {
   std::set<int> needed;
   const auto note = [&](int id) {
-    while (graph[id].op() == Op::reshape) id = graph[id].inputs[0];
+    id = source_of_view(graph, id);
     if (graph[id].op() == Op::constant) needed.insert(id);
   };
   std::ranges::for_each(graph.outputs, note);

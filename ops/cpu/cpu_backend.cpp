@@ -21,10 +21,7 @@ void mark_weight_preparation(const Graph& graph, std::vector<Step>& steps) {
     }
   }
   // An output's memory is the caller's, and differs from run to run.
-  for (int id : graph.outputs) {
-    while (graph[id].op() == Op::reshape) id = graph[id].inputs[0];
-    from_state[id] = false;
-  }
+  for (const int id : graph.outputs) from_state[source_of_view(graph, id)] = false;
   for (Step& step : steps) step.state_only = from_state[step.outputs[0]];
 }
 
