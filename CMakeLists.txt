@@ -13,6 +13,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${LEHR_WARNINGS_AS_ERRORS})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 find_package(fmt 11 CONFIG REQUIRED)
@@ -24,14 +25,21 @@ foreach(entry ops autodiff models train benchmarks lehr.h)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${entry} ${LEHR_INCLUDE_DIR}/lehr/${entry} SYMBOLIC)
 endforeach()
 
-# A library of every source under the current folder, except a program's main.cpp.
+# A library of every source under the current folder, except those of programs and plugins.
 function(lehr_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(programs|plugins?)/[^/]+$")
   add_library(lehr_${name} STATIC ${sources})
   add_library(lehr::${name} ALIAS lehr_${name})
   target_include_directories(lehr_${name} PUBLIC $<BUILD_INTERFACE:${LEHR_INCLUDE_DIR}>)
   target_compile_features(lehr_${name} PUBLIC cxx_std_20)
+endfunction()
+
+# A library that lehr loads only when it is needed, from lib/ beside bin/.
+function(lehr_plugin name)
+  add_library(lehr-${name} MODULE ${ARGN})
+  target_include_directories(lehr-${name} PRIVATE ${LEHR_INCLUDE_DIR})
+  add_dependencies(lehr_ops lehr-${name})
 endfunction()
 
 add_subdirectory(ops)

@@ -17,7 +17,9 @@ void check_integer(const char* op, const Tensor& x) {
 Tensor draw(Op op, const Shape& shape, const Key& key, DType dtype) {
   check_shape(name_of(op), shape);
   require(is_float(dtype), "{}: the dtype must be f32 or f64, not {}", name_of(op), dtype);
-  return apply(op, {shape, dtype, key.bits().device()}, {key.bits()});
+  const Spec spec{shape, dtype, key.bits().device()};
+  if (!key.part() || shape.rank() == 0) return apply(op, spec, {key.bits()});
+  return apply(op, spec, {key.bits(), key.part()->first * static_cast<double>(shape.without(0).product())});
 }
 
 }  // namespace
@@ -30,7 +32,16 @@ Key Key::fold(int64_t data) const { return fold(integer(data).to(bits_.device())
 
 Key Key::fold(const Tensor& data) const {
   check_integer("fold", data);
-  return Key(apply(Op::fold_key, bits_.spec(), {bits_, data}));
+  Key folded = *this;
+  folded.bits_ = apply(Op::fold_key, bits_.spec(), {bits_, data});
+  return folded;
+}
+
+Key Key::for_part(const Part& part) const {
+  check_integer("for_part", part.first);
+  Key key = *this;
+  key.part_ = part;
+  return key;
 }
 
 Tensor uniform(const Shape& shape, const Key& key, DType dtype) {

@@ -2,6 +2,8 @@
 
 #include <lehr/ops/variable.h>
 
+#include <optional>
+
 namespace lehr {
 
 // Names a stream of random numbers. The same key gives the same numbers on any device and thread count.
@@ -15,10 +17,20 @@ class Key {
   Key fold(int64_t data) const;
   Key fold(const Tensor& data) const;
 
+  // For a part of a batch, whose examples are then to get the numbers that they get in the whole batch. This
+  // takes the first axis of whatever is drawn to be the batch's. Folded keys keep it.
+  struct Part {
+    Tensor first;  // its first example's place, as an i64 scalar
+    int64_t whole = 0;
+  };
+  Key for_part(const Part& part) const;
+  const std::optional<Part>& part() const { return part_; }
+
   const Tensor& bits() const { return bits_; }
 
  private:
   Tensor bits_;
+  std::optional<Part> part_;
 };
 
 // Strictly between 0 and 1.

@@ -16,7 +16,14 @@ namespace lehr {
 namespace {
 
 Tensor sigmoid_slope(const Tensor& x) { return apply(Op::sigmoid_slope, x.spec(), {x}); }
+Tensor silu_slope(const Tensor& x) { return apply(Op::silu_slope, x.spec(), {x}); }
+Tensor silu_curvature(const Tensor& x) { return apply(Op::silu_curvature, x.spec(), {x}); }
 Tensor elu_chain(const Tensor& g, const Tensor& x) { return apply(Op::elu_chain, x.spec(), {g, x}); }
+
+Tensor silu_third_derivative(const Tensor& x) {
+  const Tensor tilt = tanh(-0.5 * x);
+  return chain(sigmoid_slope(x), 3 * tilt + x * (square(tilt) - 2 * sigmoid_slope(x)));
+}
 
 Tensor gelu_slope(const Tensor& x) {
   const Tensor z = x * (std::numbers::sqrt2 / 2);
@@ -86,7 +93,9 @@ Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
     case Op::sigmoid: return chain(g, sigmoid_slope(x));
     case Op::sigmoid_slope: return chain(g, y * tanh(-0.5 * x));
     case Op::softplus: return chain(g, sigmoid(x));
-    case Op::silu: return chain(g, sigmoid(x) + chain(x, sigmoid_slope(x)));
+    case Op::silu: return chain(g, silu_slope(x));
+    case Op::silu_slope: return chain(g, silu_curvature(x));
+    case Op::silu_curvature: return chain(g, silu_third_derivative(x));
     case Op::gelu: return chain(g, gelu_slope(x));
     case Op::relu: return where(y <= 0, 0, g);
     case Op::elu: return elu_chain(g, x);

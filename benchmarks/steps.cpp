@@ -17,7 +17,10 @@ std::pair<Recipe, Shape> parse_case(const std::string& name) {
     example.push_back(size);
     if (separator != 'x') break;
   }
-  require(text >> recipe.batch && text.eof(), "'{}' is not a case such as resnet12:16:32x32x1:128", name);
+  require(text >> recipe.batch && (text.eof() || (text.get() == ':' && text >> recipe.loss)),
+          "'{}' is not a case such as resnet12:16:32x32x1:128 or mlp:128:36:128:ssm", name);
+  if (recipe.model == "unet") recipe.depth = 4;
+  if (recipe.model == "convnet") recipe.depth = 6;
   return {recipe, example};
 }
 
@@ -50,7 +53,8 @@ std::vector<Measurement> measure_steps(const std::string& name, double budget) {
     return langevin_step(model.energy, x, kLangevinStepSize, temperature, generator.next());
   });
   Tensor x = data.rows(0, recipe.batch);
-  const Tensor slope = compile([&](const Tensor& y) { return model.energy.gradient(y); })(x);
+  const Tensor slope =
+      compile([&](const Tensor& y) { return model.energy.at_noise(kSigma0).gradient(y); })(x);
   return {training, measure(name, "langevin", [&] { x = step(x, scalar(1)); }, budget, slope)};
 }
 

@@ -1,6 +1,7 @@
 #include <lehr/models/model.h>
 
-#include <lehr/autodiff/elementwise.h>
+#include <fmt/ranges.h>
+#include <lehr/autodiff/functions.h>
 
 namespace lehr {
 
@@ -19,15 +20,55 @@ Model::Model(Architecture shape, Parameters weights)
       parameters(std::move(weights)),
       energy(build_energy(parameters, architecture)) {}
 
+Model Model::with_weights(NamedTensors weights) const {
+  Model model = *this;
+  model.parameters = Parameters(std::move(weights));
+  model.energy = build_energy(model.parameters, architecture);
+  return model;
+}
+
 void Model::check_batch(const Shape& batch) const {
+  if (batch.rank() == 4 && locality() && batch[3] == architecture.example[2]) return;
   require(batch.rank() > 0 && batch.without(0) == architecture.example,
           "the model takes a batch of examples of shape {}, but the input has shape {}", architecture.example,
           batch);
 }
 
-Tensor Model::operator()(const Tensor& x) const {
+Tensor Model::operator()(const Tensor& x, const Condition& condition) const {
   check_batch(x.shape());
-  return energy(units.encode(x));
+  return (condition.sigma.defined() ? energy : energy.at_noise(usual_sigma()))(units.encode(x), condition);
+}
+
+double Model::usual_sigma() const {
+  if (calibrated) return 0;
+  if (!takes_noise()) return single_sigma.value_or(kSigma0);
+  return std::max(lowest_sigma.value_or(0), std::min(kSigma0, highest_sigma.value_or(kSigma0)));
+}
+
+Tensor Model::label_of(const std::string& name) const {
+  const std::vector<std::string>& classes = architecture.classes;
+  require(!classes.empty(), "this model knows no classes: train one with --conditional");
+  const auto found = std::ranges::find(classes, name);
+  require(found != classes.end(), "unknown class '{}': choose from {}", name, fmt::join(classes, ", "));
+  return scalar(static_cast<double>(found - classes.begin()), DType::i64);
+}
+
+std::optional<Locality> Model::locality() const {
+  const EnergyKind& kind = find_energy(architecture.name);
+  const std::optional<Locality> found = kind.locality ? kind.locality(architecture) : std::nullopt;
+  if (!found || units.fit == Fit::resize) return std::nullopt;
+  // A network that sees from edge to edge of whole images has learnt where things are in them.
+  const bool sees_edges = found->reach > std::min(architecture.example[0], architecture.example[1]);
+  return units.fit == Fit::patch || !sees_edges ? found : std::nullopt;
+}
+
+std::optional<double> Model::exact_log_z(const Condition& condition) const {
+  const EnergyKind& kind = find_energy(architecture.name);
+  if (!kind.log_z) return std::nullopt;
+  const Tensor sigma = condition.sigma.defined() ? condition.sigma : scalar(usual_sigma());
+  const std::optional<Tensor> value = kind.log_z(Parameters(parameters.values(), DType::f64), architecture,
+                                                 {cast(sigma, DType::f64), condition.label});
+  return value ? std::optional(value->item()) : std::nullopt;
 }
 
 }  // namespace lehr

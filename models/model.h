@@ -24,11 +24,26 @@ struct Units {
 struct Model {
   Model(Architecture shape, Parameters weights);
 
-  // E(x) for x in the user's units.
-  Tensor operator()(const Tensor& x) const;
+  // The same model with other weights.
+  Model with_weights(NamedTensors weights) const;
+
+  // E(x) for x in the user's units. A noise-conditioned model is at usual_sigma() unless told otherwise.
+  Tensor operator()(const Tensor& x, const Condition& condition = {}) const;
 
   // Refuses a batch that is not of this model's examples.
   void check_batch(const Shape& batch) const;
+
+  bool takes_noise() const { return architecture.noise_input; }
+  // The σ for which x − σ²∇E(x) denoises: σ₀ for a multiscale model, and 0 for a calibrated one. A
+  // noise-conditioned model has a range, of which this is the level nearest σ₀.
+  double usual_sigma() const;
+  // The label that stands for a class's name.
+  Tensor label_of(const std::string& name) const;
+
+  // Set if the model takes images of any size.
+  std::optional<Locality> locality() const;
+  // Of the encoded examples, if there is a formula for it.
+  std::optional<double> exact_log_z(const Condition& condition = {}) const;
 
   Architecture architecture;
   Parameters parameters;
@@ -36,8 +51,11 @@ struct Model {
   Units units;
   // The one noise level that single-scale training used; nothing for a multiscale model.
   std::optional<double> single_sigma;
-  // The strongest noise that training used.
+  // The strongest and the weakest noise that training used.
   std::optional<double> highest_sigma;
+  std::optional<double> lowest_sigma;
+  // Training used no noise, so E is −log p of the data itself, up to a constant.
+  bool calibrated = false;
 };
 
 }  // namespace lehr

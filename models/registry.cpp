@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <lehr/models/zoo/zoo.h>
 
+#include <cmath>
 #include <ranges>
 
 namespace lehr {
@@ -15,6 +16,11 @@ std::vector<EnergyKind>& kinds() {
       resnet("resnet12", {0, 2, 2, 2}),
       resnet("resnet18", {0, 3, 3, 3}),
       resnet("resnet34", {3, 4, 6, 3}),
+      unet(),
+      convnet(),
+      gaussian(),
+      mixture(),
+      rbm(),
   };
   return all;
 }
@@ -29,19 +35,36 @@ void register_energy(EnergyKind kind) {
 
 const std::vector<EnergyKind>& registered_energies() { return kinds(); }
 
+const EnergyKind& find_energy(const std::string& name) {
+  const auto kind = std::ranges::find(kinds(), name, &EnergyKind::name);
+  require(kind != kinds().end(), "unknown model '{}': choose from {}", name,
+          fmt::format("{}", fmt::join(kinds() | std::views::transform(&EnergyKind::name), ", ")));
+  return *kind;
+}
+
 Energy build_energy(const Parameters& parameters, const Architecture& architecture) {
   constexpr int64_t kMostWidth = 65536;
   constexpr int64_t kMostDepth = 1000;
-  const auto kind = std::ranges::find(kinds(), architecture.name, &EnergyKind::name);
-  require(kind != kinds().end(), "unknown model '{}': choose from {}", architecture.name,
-          fmt::format("{}", fmt::join(kinds() | std::views::transform(&EnergyKind::name), ", ")));
+  const EnergyKind& kind = find_energy(architecture.name);
+  for (const std::string& option : architecture.options()) {
+    const auto offers = [&](const EnergyKind& other) {
+      return std::ranges::count(other.options, option) > 0;
+    };
+    if (offers(kind)) continue;
+    auto others = kinds() | std::views::filter(offers) | std::views::transform(&EnergyKind::name);
+    fail("the model {} has no option for {}; these do: {}", kind.name, option,
+         fmt::join(std::vector(others.begin(), others.end()), ", "));
+  }
+  require(
+      std::isfinite(architecture.mean) && std::isfinite(architecture.deviation) && architecture.deviation > 0,
+      "the data's mean {} and deviation {} make no sense", architecture.mean, architecture.deviation);
   require(architecture.width >= 1 && architecture.width <= kMostWidth,
           "the width must be from 1 to {}, not {}", kMostWidth, architecture.width);
   require(architecture.depth >= 1 && architecture.depth <= kMostDepth,
           "the depth must be from 1 to {}, not {}", kMostDepth, architecture.depth);
   check_shape("an example", architecture.example);
   require(architecture.example.product() > 0, "examples of shape {} are empty", architecture.example);
-  return kind->build(parameters, architecture);
+  return kind.build(parameters, architecture);
 }
 
 }  // namespace lehr

@@ -1,39 +1,56 @@
 #pragma once
 
+#include <lehr/models/architecture.h>
 #include <lehr/models/energy.h>
 #include <lehr/models/parameters.h>
 
 namespace lehr {
 
-// All that is needed to build an energy again.
-struct Architecture {
-  std::string name;
-  Shape example;  // H,W,C for images, or the columns of a table
-  int64_t width = 16;
-  int64_t depth = 3;  // for energies whose name does not fix it
-  std::string head = "quadratic";
+// What lets a fully convolutional energy take images of any size, and large ones in tiles.
+struct Locality {
+  int64_t reach = 0;  // ∇E at a pixel depends on no pixel farther away than this
+  int64_t grid = 1;   // shifting an image by a multiple of this just shifts ∇E
 };
 
 struct EnergyKind {
   std::string name;
   std::string summary;
   std::function<Energy(const Parameters&, const Architecture&)> build;
+
+  // Those of Architecture::options that it offers.
+  std::vector<std::string> options = {"head"};
+  // These two are for energies that have such a thing, and may return nothing for some architectures.
+  std::function<std::optional<Locality>(const Architecture&)> locality;
+  std::function<std::optional<Tensor>(const Parameters&, const Architecture&, const Condition&)> log_z;
 };
+
+// For a class that is built from (Parameters, Architecture) and called on a batch. If it also takes a
+// Condition, it is offered noise levels and classes. If it has log_z(Condition), that is its exact log Z.
+template <class T>
+EnergyKind energy_kind(std::string name, std::string summary) {
+  EnergyKind kind{std::move(name), std::move(summary),
+                  [](const Parameters& parameters, const Architecture& architecture) {
+                    return T(parameters, architecture);
+                  }};
+  if constexpr (TakesCondition<T>) kind.options.insert(kind.options.end(), {"noise input", "classes"});
+  if constexpr (requires(const T& energy) { energy.log_z(Condition()); }) {
+    kind.log_z = [](const Parameters& parameters, const Architecture& architecture,
+                    const Condition& condition) { return T(parameters, architecture).log_z(condition); };
+  }
+  return kind;
+}
 
 // Makes an energy available by name to training, model files and the command line.
 void register_energy(EnergyKind kind);
 
-// For a class that is built from (Parameters, Architecture) and called on a batch.
 template <class T>
 void register_energy(std::string name, std::string summary) {
-  register_energy({std::move(name), std::move(summary),
-                   [](const Parameters& parameters, const Architecture& architecture) {
-                     return T(parameters, architecture);
-                   }});
+  register_energy(energy_kind<T>(std::move(name), std::move(summary)));
 }
 
 // The zoo, and then what this program has registered.
 const std::vector<EnergyKind>& registered_energies();
+const EnergyKind& find_energy(const std::string& name);
 
 Energy build_energy(const Parameters& parameters, const Architecture& architecture);
 

@@ -6,3 +6,4 @@ lehr_library(ops)
 target_link_libraries(lehr_ops PUBLIC fmt::fmt PRIVATE TBB::tbb DNNL::dnnl hwy::hwy ${CMAKE_DL_LIBS})
 
 add_subdirectory(cuda)
+add_subdirectory(ranks/plugins)

@@ -78,9 +78,10 @@ void make_room(size_t bytes) {
   if (resident_memory() + bytes <= memory_limit()) return;
   spare_blocks().clear();
   const size_t held = resident_memory();
-  require(held + bytes <= memory_limit(),
-          "out of memory: {:.2f} GB are needed on top of {:.2f} GB in use, and the limit is {:.2f} GB",
-          gigabytes(bytes), gigabytes(held), gigabytes(memory_limit()));
+  if (held + bytes <= memory_limit()) return;
+  throw OutOfMemory(fmt::format(
+      "out of memory: {:.2f} GB are needed on top of {:.2f} GB in use, and the limit is {:.2f} GB",
+      gigabytes(bytes), gigabytes(held), gigabytes(memory_limit())));
 }
 
 }  // namespace
@@ -94,8 +95,10 @@ void* HostBackend::allocate(size_t bytes) {
                            : bytes >= 16 * kCacheLine ? kCacheLine
                                                       : alignof(std::max_align_t);
   void* memory = nullptr;
-  require(posix_memalign(&memory, alignment, std::max<size_t>(bytes, 1)) == 0,
-          "out of memory: could not allocate {:.2f} GB", gigabytes(bytes));
+  if (posix_memalign(&memory, alignment, std::max<size_t>(bytes, 1)) != 0) {
+    throw OutOfMemory(fmt::format("out of memory: could not allocate {:.2f} GB, and the limit is {:.2f} GB",
+                                  gigabytes(bytes), gigabytes(memory_limit())));
+  }
   if (alignment == kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }

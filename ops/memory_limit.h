@@ -1,8 +1,13 @@
 #pragma once
 
-#include <cstddef>
+#include <lehr/ops/error.h>
 
 namespace lehr {
+
+// A device has no room for a tensor or a program's arena.
+struct OutOfMemory : Error {
+  using Error::Error;
+};
 
 // The bytes that this process may use: the least of the machine's memory, its cgroups' limits and its
 // ulimits.

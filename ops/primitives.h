@@ -25,6 +25,8 @@
   X(sigmoid_slope, 1)       \
   X(softplus, 1)            \
   X(silu, 1)                \
+  X(silu_slope, 1)          \
+  X(silu_curvature, 1)      \
   X(gelu, 1)                \
   X(relu, 1)                \
   X(elu, 1)                 \

@@ -33,5 +33,11 @@ target_include_directories(lehr_train PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/genera
 # Programs look for the bundled data in ../share/lehr.
 file(COPY data/fashion-mnist DESTINATION ${PROJECT_BINARY_DIR}/share/lehr)
 
-add_executable(lehr cli/main.cpp)
+add_executable(lehr programs/lehr.cpp)
 target_link_libraries(lehr PRIVATE lehr::benchmarks)
+add_custom_target(programs DEPENDS lehr)
+foreach(energy resnet unet convnet mlp)
+  add_executable(lehr-train-${energy} programs/train_${energy}.cpp)
+  target_link_libraries(lehr-train-${energy} PRIVATE lehr::train)
+  add_dependencies(programs lehr-train-${energy})
+endforeach()

@@ -1,8 +1,10 @@
 #include <lehr/models/files/model_file.h>
 
 #include <fmt/ranges.h>
+#include <lehr/ops/home.h>
 
 #include <charconv>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
@@ -27,13 +29,42 @@ T number(const TensorFile& file, const char* key) {
   return parse_number<T>(file.text(key), key);
 }
 
+std::optional<double> optional_number(const TensorFile& file, const char* key) {
+  if (!file.metadata.contains(key)) return std::nullopt;
+  const auto value = number<double>(file, key);
+  require(std::isfinite(value), "the metadata's {} is damaged: '{}'", key, value);
+  return value;
+}
+
+bool flag(const TensorFile& file, const char* key) {
+  return file.metadata.contains(key) && file.text(key) == "true";
+}
+
+std::vector<std::string> names(const TensorFile& file, const char* key) {
+  if (!file.metadata.contains(key)) return {};
+  const auto list = nlohmann::json::parse(file.text(key), nullptr, false);
+  require(list.is_array() && std::ranges::all_of(list, &nlohmann::json::is_string),
+          "the metadata's {} are damaged", key);
+  return list.get<std::vector<std::string>>();
+}
+
 Architecture architecture_of(const TensorFile& file) {
   Shape example;
   for (const auto size : std::views::split(file.text("example"), ',')) {
     example.push_back(parse_number<int64_t>({size.begin(), size.end()}, "example"));
   }
-  return {file.text("model"), example, number<int64_t>(file, "width"), number<int64_t>(file, "depth"),
-          file.text("head")};
+  return {.name = file.text("model"),
+          .example = example,
+          .width = number<int64_t>(file, "width"),
+          .depth = number<int64_t>(file, "depth"),
+          .head = file.text("head"),
+          .noise_input = flag(file, "noise_input"),
+          .classes = names(file, "classes"),
+          .groups = file.metadata.contains("groups") ? number<int64_t>(file, "groups") : 0,
+          .attention = flag(file, "attention"),
+          .bias_free = flag(file, "bias_free"),
+          .mean = optional_number(file, "mean").value_or(0),
+          .deviation = optional_number(file, "deviation").value_or(1)};
 }
 
 // Takes their tensors out of the file.
@@ -45,13 +76,9 @@ Units units_of(TensorFile& file, const Shape& example) {
     file.tensors.erase(kShift);
     file.tensors.erase(kScale);
   }
-  if (file.metadata.contains("columns")) {
-    const auto names = nlohmann::json::parse(file.text("columns"), nullptr, false);
-    require(names.is_array() && std::ssize(names) == example.product() &&
-                std::ranges::all_of(names, &nlohmann::json::is_string),
-            "the metadata's columns are damaged");
-    names.get_to(units.columns);
-  }
+  units.columns = names(file, "columns");
+  require(units.columns.empty() || std::ssize(units.columns) == example.product(),
+          "the metadata's columns are damaged");
   if (file.metadata.contains("fit")) {
     const auto* const found = std::ranges::find(kFitNames, file.text("fit"));
     require(found != kFitNames.end() && example.rank() == 3, "the metadata's fit is damaged: '{}'",
@@ -71,8 +98,10 @@ Model model_of(TensorFile file, DType dtype) {
             name, architecture.name);
   }
   model.units = units;
-  if (file.metadata.contains("highest_sigma")) model.highest_sigma = number<double>(file, "highest_sigma");
-  if (file.metadata.contains("single_sigma")) model.single_sigma = number<double>(file, "single_sigma");
+  model.lowest_sigma = optional_number(file, "lowest_sigma");
+  model.highest_sigma = optional_number(file, "highest_sigma");
+  model.single_sigma = optional_number(file, "single_sigma");
+  model.calibrated = flag(file, "calibrated");
   return model;
 }
 
@@ -104,9 +133,21 @@ void save_model(const Path& path, const Model& model) {
                    {"head", architecture.head},
                    {"unit_range", fmt::format("{}", model.units.unit_range)}}};
   stamp_format(file, "model");
-  if (model.highest_sigma) file.metadata["highest_sigma"] = fmt::format("{}", *model.highest_sigma);
-  if (model.single_sigma) file.metadata["single_sigma"] = fmt::format("{}", *model.single_sigma);
-  if (!model.units.columns.empty()) file.metadata["columns"] = nlohmann::json(model.units.columns).dump();
+  const auto note = [&](const char* key, const auto& value, bool applies) {
+    if (applies) file.metadata[key] = fmt::format("{}", value);
+  };
+  note("mean", architecture.mean, true);
+  note("deviation", architecture.deviation, true);
+  note("noise_input", true, architecture.noise_input);
+  note("classes", nlohmann::json(architecture.classes).dump(), !architecture.classes.empty());
+  note("groups", architecture.groups, architecture.groups != 0);
+  note("attention", true, architecture.attention);
+  note("bias_free", true, architecture.bias_free);
+  note("calibrated", true, model.calibrated);
+  note("lowest_sigma", model.lowest_sigma.value_or(0), model.lowest_sigma.has_value());
+  note("highest_sigma", model.highest_sigma.value_or(0), model.highest_sigma.has_value());
+  note("single_sigma", model.single_sigma.value_or(0), model.single_sigma.has_value());
+  note("columns", nlohmann::json(model.units.columns).dump(), !model.units.columns.empty());
   if (model.units.fit != Fit::exact) file.metadata["fit"] = kFitNames[static_cast<int>(model.units.fit)];
   require(!file.tensors.contains(kShift) && !file.tensors.contains(kScale),
           "the parameter names {} and {} are reserved", kShift, kScale);
@@ -115,7 +156,30 @@ void save_model(const Path& path, const Model& model) {
   write_safetensors(path, file);
 }
 
+Path shipped_model_path(const std::string& name) {
+  return home_folder() / "share/lehr/models" / (name + ".safetensors");
+}
+
+std::vector<std::string> shipped_models() {
+  std::vector<std::string> names;
+  std::error_code absent;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(shipped_model_path("").parent_path(), absent)) {
+    if (entry.path().extension() == ".safetensors") names.push_back(entry.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+bool is_shipped_model(const std::string& name, const Path& folder) {
+  return std::ranges::count(shipped_models(), name) > 0 && !std::filesystem::exists(folder / name);
+}
+
 Model load_model(const Path& path, DType dtype) {
+  if (is_shipped_model(path)) return load_model(shipped_model_path(path), dtype);
+  require(std::filesystem::exists(path) || path.has_extension() || path.has_parent_path(),
+          "{}: there is no such file or run folder, and the shipped models are {}", path.string(),
+          fmt::join(shipped_models(), ", "));
   const Path file_path = std::filesystem::is_directory(path) ? path / kModelFileName : path;
   const TensorFile file = read_safetensors(file_path);
   return naming_file(file_path, [&] { return model_of(file, dtype); });

@@ -5,7 +5,7 @@
 
 namespace lehr {
 
-inline constexpr int64_t kFormatVersion = 1;
+inline constexpr int64_t kFormatVersion = 2;
 inline constexpr const char* kModelFileName = "model.safetensors";
 
 // Marks a file as lehr's, of this version, and of a kind such as "model".
@@ -14,7 +14,13 @@ void check_format(const TensorFile& file, const std::string& kind);
 
 void save_model(const Path& path, const Model& model);
 
-// From a model file or a run folder, onto the default device.
+// The names of the trained models that come with lehr.
+std::vector<std::string> shipped_models();
+Path shipped_model_path(const std::string& name);
+// Whether a name stands for one of them, as it does unless `folder` has something of that name.
+bool is_shipped_model(const std::string& name, const Path& folder = ".");
+
+// From a model file, a run folder or a shipped model's name, onto the default device.
 Model load_model(const Path& path, DType dtype = DType::f32);
 
 }  // namespace lehr

@@ -1,17 +1,67 @@
 #include <lehr/models/inference/denoise.h>
 
-#include <lehr/autodiff/elementwise.h>
+#include <lehr/autodiff/functions.h>
+
+#include <cmath>
+#include <numbers>
 
 namespace lehr {
+namespace {
+
+// Second differences along both axes leave little of an image, and six times the deviation of its noise
+// (Immerkær).
+Tensor roughness(const Tensor& images) {
+  Tensor rest = images;
+  for (const int axis : {1, 1, 2, 2}) rest = slice(rest, axis, 1, rest.size(axis)) - slice(rest, axis, 0, -1);
+  return std::sqrt(std::numbers::pi / 2) / 6 * mean(abs(rest), feature_axes(rest));
+}
+
+}  // namespace
 
 Tensor denoising_jump(const Energy& energy, const Tensor& noisy, double sigma) {
   return noisy - sigma * sigma * energy.gradient(noisy);
 }
 
-Tensor denoise(const Model& model, const Tensor& noisy, std::optional<double> sigma) {
+void check_can_denoise(const Model& model) {
+  require(!model.calibrated,
+          "this model was trained without noise, so it cannot denoise: train one with mdsm, dsm or ncdsm");
+}
+
+Tensor denoise(const Model& model, const Tensor& noisy, const Tensor& sigma) {
+  check_can_denoise(model);
   model.check_batch(noisy.shape());
-  const double level = model.single_sigma ? sigma.value_or(*model.single_sigma) : kSigma0;
-  return model.units.decode(denoising_jump(model.energy, model.units.encode(noisy), level));
+  const Tensor y = model.units.encode(noisy);
+  if (!model.takes_noise() && !model.single_sigma) return model.units.decode(denoising_jump(model.energy, y));
+  return model.units.decode(y - square(per_example(sigma, y)) * model.energy.at_noise(sigma).gradient(y));
+}
+
+Tensor denoise(const Model& model, const Tensor& noisy, std::optional<double> sigma) {
+  if (model.takes_noise() && !sigma) return denoise(model, noisy, estimate_noise(model, noisy));
+  return denoise(model, noisy, full({}, sigma.value_or(model.usual_sigma()), noisy.dtype(), noisy.device()));
+}
+
+// At the true level, ‖∇E‖² and the trace of E's Hessian are equal on average (Stein). Where there is nothing
+// but noise, their ratio is the square of the true level over the assumed one.
+Tensor estimate_noise(const Model& model, const Tensor& noisy) {
+  require(model.takes_noise(), "only a noise-conditioned model can estimate a noise level");
+  model.check_batch(noisy.shape());
+  const Tensor y = model.units.encode(noisy);
+  const bool images = y.rank() == 4 && std::min(y.size(1), y.size(2)) >= 8;
+  const Over axes = images ? Over(feature_axes(y)) : Over();
+  const double lowest = model.lowest_sigma.value_or(0);
+  const double highest = model.highest_sigma.value_or(10);
+
+  Tensor sigma = images ? roughness(y) : full({}, 0.3, y.dtype(), y.device());
+  for (int round = 0; round < (images ? 2 : 12); ++round) {
+    const Energy energy = model.energy.at_noise(sigma = clamp(sigma, lowest, highest));
+    // Images share a probe, so that each estimate is the same in any batch.
+    const Tensor probe = sign(normal(y.shape().with(0, images ? 1 : y.size(0)), Key(round), y.dtype()));
+    const auto [slope, bent] =
+        vjp([&](const Tensor& x) { return energy.gradient(x); }, y, broadcast_to(probe, y.shape()));
+    const Tensor trace = maximum(sum(bent * probe, axes), 1e-30);
+    sigma = sigma * sqrt(clamp(squared_norm(slope, axes) / trace, 0.25, 4));
+  }
+  return broadcast_to(clamp(sigma, lowest, highest), {y.size(0)});
 }
 
 }  // namespace lehr

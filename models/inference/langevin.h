@@ -1,13 +1,15 @@
 #pragma once
 
-#include <lehr/models/model.h>
+#include <lehr/autodiff/random.h>
+#include <lehr/models/energy.h>
+#include <lehr/models/inference/chains.h>
 
 namespace lehr {
 
 inline constexpr int64_t kAnnealingSteps = 2700;
 inline constexpr double kLangevinStepSize = 0.02;
 
-// x − (h²/2)·∇E(x) + h·√T·ε
+// x − (h²/2)·∇E(x) + h·√T·ε. An energy that takes a noise level is told σ₀√T, the spread of such chains.
 Tensor langevin_step(const Energy& energy, const Tensor& x, double step_size, const Tensor& temperature,
                      const Key& key);
 
@@ -15,14 +17,8 @@ Tensor langevin_step(const Energy& energy, const Tensor& x, double step_size, co
 // 0.
 std::vector<double> annealing_schedule(int64_t steps = kAnnealingSteps);
 
-using OnProgress = std::function<void(int64_t done)>;
-
 // One step at each temperature. Throws if a chain diverges.
 Tensor langevin(const Energy& energy, Tensor start, double step_size, const std::vector<double>& temperatures,
                 const Key& key, const OnProgress& on_progress = {});
-
-// Annealed Langevin from noise, and a last denoising jump. The samples are in the user's units.
-Tensor sample(const Model& model, int64_t count, const Key& key, int64_t steps = kAnnealingSteps,
-              const OnProgress& on_progress = {});
 
 }  // namespace lehr

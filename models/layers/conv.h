@@ -20,4 +20,20 @@ class Conv2d {
   int64_t padding_;
 };
 
+// The transpose of a 3×3 Conv2d, without a bias. It is the fast way from many channels to an image's few.
+class ToImage {
+ public:
+  ToImage(const Parameters& parameters, int64_t inputs, int64_t outputs);
+
+  Tensor operator()(const Tensor& x) const;
+
+ private:
+  Variable weight_;
+};
+
+// Zeros around images, centred, up to sides that are multiples of `multiple`.
+Tensor pad_to_multiple(const Tensor& images, int64_t multiple);
+// The middle of images, which undoes that.
+Tensor crop_to(const Tensor& images, const Shape& shape);
+
 }  // namespace lehr

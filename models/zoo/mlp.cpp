@@ -1,4 +1,5 @@
 #include <lehr/autodiff/functions.h>
+#include <lehr/models/layers/conditioning.h>
 #include <lehr/models/layers/head.h>
 #include <lehr/models/zoo/zoo.h>
 
@@ -6,22 +7,38 @@ namespace lehr {
 namespace {
 
 Energy build_mlp(const Parameters& parameters, const Architecture& architecture) {
-  std::vector<Linear> layers;
+  const int64_t columns = architecture.example.product();
+  const Embedding embed(parameters / "embedding", architecture);
+  std::vector<std::pair<Linear, Modulation>> layers;
   for (int64_t layer = 0; layer < architecture.depth; ++layer) {
-    const int64_t inputs = layer == 0 ? architecture.example.product() : architecture.width;
-    layers.emplace_back(parameters / "layers" / layer, inputs, architecture.width);
+    const Parameters own = parameters / "layers" / layer;
+    layers.push_back({Linear(own, layer == 0 ? columns : architecture.width, architecture.width),
+                      Modulation(own, architecture, architecture.width)});
   }
-  const EnergyHead head(parameters / "head", architecture.width, architecture.head);
-
-  return [layers, head](const Tensor& x) {
+  const auto features = [embed, layers](const Tensor& x, const Condition& condition) {
+    const Tensor embedding = embed(condition);
     Tensor h = flatten(x);
-    for (const Linear& layer : layers) h = silu(layer(h));
-    return head(h);
+    for (const auto& [layer, modulate] : layers) h = silu(modulate(layer(h), embedding));
+    return h;
   };
+
+  if (!architecture.noise_input) {
+    const EnergyHead head(parameters / "head", architecture.width, architecture.head);
+    return [=](const Tensor& x, const Condition& condition) { return head(features(x, condition)); };
+  }
+  require(architecture.head == "quadratic", "an mlp with a noise input has no choice of head");
+  const Linear out(parameters / "out", architecture.width, columns);
+  return preconditioned(
+      [=](const Tensor& u, const Condition& condition) {
+        return reshape(out(features(u, condition)), u.shape());
+      },
+      architecture);
 }
 
 }  // namespace
 
-EnergyKind mlp() { return {"mlp", "dense SiLU layers, for points and tables", build_mlp}; }
+EnergyKind mlp() {
+  return {"mlp", "dense SiLU layers, for points and tables", build_mlp, {"head", "noise input", "classes"}};
+}
 
 }  // namespace lehr

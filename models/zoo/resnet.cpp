@@ -12,17 +12,9 @@ namespace {
 
 constexpr int64_t kShrinkage = 8;
 
-Tensor pad_to_fit(const Tensor& images) {
-  const int64_t rows = round_up(images.size(1), kShrinkage) - images.size(1);
-  const int64_t columns = round_up(images.size(2), kShrinkage) - images.size(2);
-  return pad(images, {0, rows / 2, columns / 2, 0}, {0, rows - rows / 2, columns - columns / 2, 0});
-}
-
 Energy build_resnet(const Parameters& parameters, const Architecture& architecture,
                     const std::array<int, 4>& stages) {
-  const Shape& image = architecture.example;
-  require(image.rank() == 3, "{} needs images, but the examples have shape {}: use the model mlp for tables",
-          architecture.name, image);
+  const Shape& image = image_shape(architecture);
   int64_t channels = architecture.width;
   const Conv2d stem(parameters / "stem", image[2], channels);
   std::vector<ResidualBlock> blocks;
@@ -37,7 +29,7 @@ Energy build_resnet(const Parameters& parameters, const Architecture& architectu
   const EnergyHead head(parameters / "head", features, architecture.head);
 
   return [stem, blocks, head](const Tensor& x) {
-    Tensor h = stem(pad_to_fit(x));
+    Tensor h = stem(pad_to_multiple(x, kShrinkage));
     for (const ResidualBlock& block : blocks) h = block(h);
     return head(h);
   };

@@ -1,9 +1,9 @@
 // Transpose, slice, pad and concat are all copies between strided views.
 
 #include <hwy/highway.h>
+#include <lehr/ops/compile/layout.h>
 #include <lehr/ops/compile/views.h>
 #include <lehr/ops/cpu/kernels.h>
-#include <lehr/ops/cpu/layout.h>
 #include <lehr/ops/cpu/threads.h>
 
 namespace lehr::cpu {

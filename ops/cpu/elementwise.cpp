@@ -1,7 +1,7 @@
 // A fused group runs a tile at a time, as a list of precompiled vector loops over buffers that stay in L1.
 
+#include <lehr/ops/compile/layout.h>
 #include <lehr/ops/cpu/kernels.h>
-#include <lehr/ops/cpu/layout.h>
 #include <lehr/ops/cpu/threads.h>
 #include <lehr/ops/cpu/vector_loops.h>
 

@@ -32,4 +32,20 @@ KernelPtr make_winograd_weight_grad(const Group& group, KernelSettings settings)
 // total[i] += addend[i]
 void add_into(float* total, const float* addend, int64_t count, int threads);
 
+// A kernel's result as a sum of parts that threads compute. The first goes straight to the result and the
+// others to the workspace, from where they are added in a fixed order.
+struct PartialSums {
+  int64_t floats = 0;
+  int64_t parts = 1;
+
+  size_t workspace_bytes() const { return (parts - 1) * floats * sizeof(float); }
+  float* place_of(int64_t part, const Operands& operands) const {
+    return part == 0 ? operands.at(2) : reinterpret_cast<float*>(operands.workspace) + (part - 1) * floats;
+  }
+  void add_up(const Operands& operands, int threads) const {
+    for (int64_t part = 1; part < parts; ++part)
+      add_into(operands.at(2), place_of(part, operands), floats, threads);
+  }
+};
+
 }  // namespace lehr::cpu

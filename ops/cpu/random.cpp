@@ -38,18 +38,22 @@ class Random final : public Kernel {
   Random(const Group& group, int threads)
       : elements_(group.last().spec.elements()),
         normal_(group.last().op() == Op::normal),
+        inputs_(group.inputs.size()),
         threads_(threads) {}
 
   void run(const Operands& operands) const override {
-    parallel_ranges(threads_, ceil_div(elements_, kBatch), 8 * kBatch, [&](int64_t begin, int64_t end) {
-      for (int64_t batch = begin; batch < end; ++batch) draw(*operands.at<int64_t>(0), batch, operands.at(1));
+    const int64_t first = inputs_ > 1 ? *operands.at<int64_t>(1) : 0;
+    const int64_t batches = ceil_div(first % kBatch + elements_, kBatch);
+    parallel_ranges(threads_, batches, 8 * kBatch, [&](int64_t begin, int64_t end) {
+      for (int64_t batch = begin; batch < end; ++batch)
+        draw(*operands.at<int64_t>(0), first / kBatch + batch, first, operands.at(inputs_));
     });
   }
 
  private:
   static constexpr int64_t kBatch = 4 * kLanes;  // Each lane runs one block.
 
-  HWY_FLATTEN void draw(int64_t key, int64_t batch, float* out) const {
+  HWY_FLATTEN void draw(int64_t key, int64_t batch, int64_t first, float* out) const {
     const int64_t block = batch * kLanes;
     Word words[4] = {hn::Iota(kWords, static_cast<std::uint32_t>(block)),
                      Word(static_cast<unsigned>(block >> 32)), Word(0), Word(0)};
@@ -60,15 +64,19 @@ class Random final : public Kernel {
       make_normal(values[0], values[1]);
       make_normal(values[2], values[3]);
     }
-    float tail[kBatch];
-    const int64_t remaining = elements_ - batch * kBatch;
-    float* to = remaining >= kBatch ? out + batch * kBatch : tail;
-    hn::StoreInterleaved4(values[0].lanes, values[1].lanes, values[2].lanes, values[3].lanes, kFloats, to);
-    if (remaining < kBatch) std::copy_n(tail, remaining, out + batch * kBatch);
+    float edge[kBatch];
+    const int64_t place = batch * kBatch - first;
+    const bool inside = place >= 0 && place + kBatch <= elements_;
+    hn::StoreInterleaved4(values[0].lanes, values[1].lanes, values[2].lanes, values[3].lanes, kFloats,
+                          inside ? out + place : edge);
+    if (inside) return;
+    for (int64_t i = std::max<int64_t>(place, 0); i < std::min(place + kBatch, elements_); ++i)
+      out[i] = edge[i - place];
   }
 
   int64_t elements_;
   bool normal_;
+  size_t inputs_;
   int threads_;
 };
 

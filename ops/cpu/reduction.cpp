@@ -1,5 +1,5 @@
+#include <lehr/ops/compile/layout.h>
 #include <lehr/ops/cpu/kernels.h>
-#include <lehr/ops/cpu/layout.h>
 #include <lehr/ops/cpu/targets.h>
 #include <lehr/ops/cpu/threads.h>
 

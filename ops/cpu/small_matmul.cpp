@@ -21,33 +21,30 @@ class SmallMatmul final : public Kernel {
         depth_(group.input_spec(1).shape[-2]),
         columns_(group.last().shape()[-1]),
         count_(group.last().spec.elements() / (rows_ * columns_)),
-        blocks_(count_ * ceil_div(rows_, kBlockRows)) {
+        blocks_(count_ * ceil_div(rows_, kBlockRows)),
+        sums_{count_ * rows_ * columns_} {
     constexpr int64_t kProductsWorthAThread = 1 << 19;
-    threads_ =
-        static_cast<int>(std::clamp<int64_t>(size() * depth_ / kProductsWorthAThread, 1, settings.threads));
+    threads_ = static_cast<int>(
+        std::clamp<int64_t>(sums_.floats * depth_ / kProductsWorthAThread, 1, settings.threads));
     // A weight gradient is small but deep, so its threads split the depth and then add up.
-    if (blocks_ < 2 * threads_) parts_ = std::clamp<int64_t>(depth_ / kBlockDepth, 1, threads_);
+    if (blocks_ < 2 * threads_) sums_.parts = std::clamp<int64_t>(depth_ / kBlockDepth, 1, threads_);
   }
 
-  size_t workspace_bytes() const override { return (parts_ - 1) * size() * sizeof(float); }
+  size_t workspace_bytes() const override { return sums_.workspace_bytes(); }
 
   void run(const Operands& operands) const override {
-    auto* spare = reinterpret_cast<float*>(operands.workspace);
-    const int64_t ranges = parts_ > 1 ? 1 : std::min<int64_t>(blocks_, threads_);
-    parallel_for(threads_, parts_ * ranges, [&](int64_t task) {
+    const int64_t ranges = sums_.parts > 1 ? 1 : std::min<int64_t>(blocks_, threads_);
+    parallel_for(threads_, sums_.parts * ranges, [&](int64_t task) {
       const int64_t part = task / ranges;
-      run_blocks(operands, Share(blocks_, ranges, task % ranges), Share(depth_, parts_, part),
-                 part == 0 ? operands.at(2) : spare + (part - 1) * size(), part == 0 && accumulate_);
+      run_blocks(operands, Share(blocks_, ranges, task % ranges), Share(depth_, sums_.parts, part),
+                 sums_.place_of(part, operands), part == 0 && accumulate_);
     });
-    for (int64_t part = 1; part < parts_; ++part)
-      add_into(operands.at(2), spare + (part - 1) * size(), size(), 1);
+    sums_.add_up(operands, 1);
   }
 
  private:
   static constexpr int64_t kBlockRows = 72;
   static constexpr int64_t kBlockDepth = 128;
-
-  int64_t size() const { return count_ * rows_ * columns_; }
 
   void run_blocks(const Operands& operands, Share blocks, Share depths, float* result,
                   bool accumulate) const {
@@ -80,7 +77,7 @@ class SmallMatmul final : public Kernel {
   int64_t count_;
   int64_t blocks_;
   int threads_ = 1;
-  int64_t parts_ = 1;
+  PartialSums sums_;
 };
 
 }  // namespace

@@ -11,8 +11,4 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS prelude.cuh)
 file(CONFIGURE OUTPUT generated/cuda_prelude.inc CONTENT "R\"cuda(@prelude@)cuda\"\n" @ONLY)
 target_include_directories(lehr_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# The plugin is a library of its own.
-get_target_property(sources lehr_ops SOURCES)
-list(FILTER sources EXCLUDE REGEX "/ops/cuda/plugin/")
-set_target_properties(lehr_ops PROPERTIES SOURCES "${sources}")
 add_subdirectory(plugin)

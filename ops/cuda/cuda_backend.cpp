@@ -2,14 +2,12 @@
 
 #include <lehr/ops/cuda/gpu_program.h>
 #include <lehr/ops/cuda/loader.h>
-#include <lehr/ops/error.h>
+#include <lehr/ops/memory_limit.h>
 
 #include <atomic>
 
 namespace lehr::cuda {
 namespace {
-
-double gigabytes(size_t bytes) { return static_cast<double>(bytes) / 1e9; }
 
 // The first axis of a compiled function's first argument, or 0.
 int64_t batch_of(const Graph& graph) {
@@ -22,6 +20,7 @@ class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int index) : index_(index), gpu_(load_plugin(plugin_path()), index) {}
 
+  Gpu& gpu() { return gpu_; }
   int index() const { return index_; }
   std::string name() const { return gpu_.runtime->name(); }
 
@@ -64,10 +63,11 @@ class CudaBackend final : public Backend {
     const double free = gigabytes(gpu_.runtime->free_bytes());
     const double share = 0.8 * std::min(1.0, free / gigabytes(bytes));
     const auto fitting = static_cast<int64_t>(share * static_cast<double>(batch));
-    fail("out of GPU memory: {:.2f} GB are needed at once and {:.2f} GB are free. Try {}", gigabytes(bytes),
-         free,
-         fitting > 0 ? fmt::format("a batch of {} instead of {}", fitting, batch)
-                     : "a smaller batch or model");
+    throw OutOfMemory(
+        fmt::format("out of GPU memory: {:.2f} GB are needed at once and {:.2f} GB are free. Try {}",
+                    gigabytes(bytes), free,
+                    fitting > 0 ? fmt::format("a batch of {} instead of {}", fitting, batch)
+                                : "a smaller batch or model"));
   }
 
   int index_;
@@ -96,5 +96,11 @@ void open(int index) {
 Backend& backend() { return opened(0); }
 
 std::string gpu_name() { return opened(0).name(); }
+
+void with_stream(const std::function<void(void* stream)>& enqueue) {
+  Gpu& gpu = opened(0).gpu();
+  const auto lock = gpu.lock();
+  enqueue(gpu.runtime->stream());
+}
 
 }  // namespace lehr::cuda

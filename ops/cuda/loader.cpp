@@ -2,19 +2,13 @@
 
 #include <dlfcn.h>
 #include <lehr/ops/error.h>
+#include <lehr/ops/home.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 namespace lehr::cuda {
 
-std::string default_plugin_path() {
-  constexpr const char* kName = "liblehr-cuda.so";
-  std::error_code error;
-  const auto prefix = std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path();
-  const auto beside = prefix / "lib" / kName;
-  return std::filesystem::exists(beside, error) ? beside.string() : kName;
-}
+std::string default_plugin_path() { return find_plugin("liblehr-cuda.so"); }
 
 std::string plugin_path() {
   const char* chosen = std::getenv("LEHR_CUDA_PLUGIN");

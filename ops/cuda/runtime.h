@@ -63,6 +63,7 @@ class Runtime {
   virtual void download(void* host, const void* memory, size_t bytes) = 0;  // waits
   virtual void zero(void* memory, size_t bytes) = 0;
   virtual void wait() = 0;
+  virtual void* stream() = 0;  // the queue, as a cudaStream_t
 
   virtual Function load(const std::string& image, const std::string& name) = 0;
   // The function takes one structure, by value.

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <lehr/ops/cpu/layout.h>
+#include <lehr/ops/compile/layout.h>
 #include <lehr/ops/spec.h>
 
 #include <string>
 #include <vector>
 
 namespace lehr::cuda {
-
-using cpu::Layout;
 
 // Memory that is known only at launch: one of a step's operands, or a place in its workspace.
 struct Address {

@@ -82,8 +82,9 @@ void fold_key(const Call& call) {
 }
 
 void random(const Call& call) {
-  const int64_t elements = call.shape().product();
-  for (int64_t block = 0; 4 * block < elements; ++block) {
+  const int64_t first = call.group.inputs.size() > 1 ? *call.input<int64_t>(1) : 0;
+  const int64_t end = first + call.shape().product();
+  for (int64_t block = first / 4; 4 * block < end; ++block) {
     unsigned words[4] = {low_word(block), high_word(block), 0, 0};
     formula::philox(words, *call.input<int64_t>(0));
     std::array<double, 4> values{};
@@ -93,8 +94,8 @@ void random(const Call& call) {
       formula::make_normal(values[2], values[3]);
     }
     visit_dtype(call.node().spec.dtype, [&]<class T>(T) {
-      for (int64_t i = 4 * block; i < std::min(4 * block + 4, elements); ++i) {
-        call.output<T>()[i] = convert<T>(values[i % 4]);
+      for (int64_t i = std::max(4 * block, first); i < std::min(4 * block + 4, end); ++i) {
+        call.output<T>()[i - first] = convert<T>(values[i % 4]);
       }
     });
   }

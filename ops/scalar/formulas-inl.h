@@ -50,6 +50,20 @@ T silu(T x) {
 }
 
 template <class T>
+T silu_slope(T x) {
+  const T decay = exp(-abs(x));
+  const T upper = T(1) / (T(1) + decay);  // sigmoid(|x|)
+  return upper * (select(x < T(0), decay, T(1)) + chain(x, decay * upper));
+}
+
+template <class T>
+T silu_curvature(T x) {
+  const T decay = exp(-abs(x));
+  const T upper = T(1) / (T(1) + decay);
+  return chain(decay * upper * upper, T(2) - abs(x) * (T(1) - decay) * upper);
+}
+
+template <class T>
 T gelu(T x) {
   return chain(x, T(0.5) + T(0.5) * erf(x * T(0.7071067811865476)));
 }

@@ -1,4 +1,5 @@
-// Counter-based random numbers, written once. Element i of a tensor is word i % 4 of block i / 4.
+// Counter-based random numbers, written once. Element i of a key's stream is word i % 4 of block i / 4.
+// A tensor starts at element 0, or where the op's second operand says.
 //
 // Included like formulas-inl.h. The backend's 32-bit word type needs ^, *, and mul_high.
 

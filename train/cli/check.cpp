@@ -2,6 +2,7 @@
 
 #include <lehr/autodiff/checks/op_checks.h>
 #include <lehr/autodiff/functions.h>
+#include <lehr/models/inference/sample.h>
 #include <lehr/train/cli/commands.h>
 #include <lehr/train/run/trainer.h>
 

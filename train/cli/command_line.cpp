@@ -1,41 +1,54 @@
 #include <lehr/train/cli/command_line.h>
 
 #include <lehr/ops/memory_limit.h>
+#include <lehr/ops/ranks/ranks.h>
 #include <lehr/train/run/progress.h>
 #include <lehr/train/run/signals.h>
 
 #include <CLI/CLI.hpp>
+#include <thread>
 
 namespace lehr {
 namespace {
 
+constexpr const char* kExamplesHelp = "A .png, .npy, .csv or .tsv file, or FOLDER/ for one PNG each";
+constexpr const char* kScoresHelp = "A .npy or .csv file; by default, CSV on standard output";
+
 class CommandLine {
  public:
-  explicit CommandLine(void (*bench)(const BenchCommand&)) {
+  CommandLine(void (*bench)(const BenchCommand&), const std::string& own_model) {
+    train_.own_model = own_model;
     app_.set_version_flag("--version", "lehr " LEHR_VERSION);
     app_.require_subcommand(0, 1);
     add_train();
     add_sample();
     add_energy();
     add_denoise();
-    add_command("zoo", "List the energies, and the built-in recipes and data", run_zoo);
+    add_inpaint();
+    add_outliers();
+    add_eval();
+    add_command("zoo", "List the models, recipes, energies, objectives, samplers and data", run_zoo);
     add_command("check", "Check every op and its derivatives on this machine", run_check);
     if (bench != nullptr) add_bench(bench);
   }
 
   int run(int argc, const char* const* argv) {
+    std::vector<const char*> words(argv, argv + argc);
+    if (!train_.own_model.empty() && (argc < 2 || !is_command(argv[1])))
+      words.insert(words.begin() + 1, "train");
     try {
-      app_.parse(argc, argv);
+      app_.parse(static_cast<int>(words.size()), words.data());
     } catch (const CLI::Success& request) {
-      return app_.exit(request);
+      return ranks().is_first() ? app_.exit(request) : 0;
     }
     if (!chosen_) {
       fmt::print(stderr, "{}", app_.help());
       return 2;
     }
+    if (!ranks().is_first() && !app_.got_subcommand("train") && !app_.got_subcommand("sample")) return 0;
     if (threads_) set_thread_count(*threads_);
     set_precision(parse_precision(precision_));
-    const DeviceScope scope(parse_device(device_));
+    const DeviceScope scope(device_of_rank(device_));
     require(precision() == Precision::f32 || default_device() == Device::cuda,
             "--precision {} needs --device cuda", precision());
     chosen_();
@@ -43,6 +56,10 @@ class CommandLine {
   }
 
  private:
+  bool is_command(const std::string& word) {
+    return word == "--version" || app_.get_subcommand_no_throw(word) != nullptr;
+  }
+
   CLI::App& add_command(const std::string& name, const std::string& summary,
                         const std::function<void()>& action) {
     CLI::App& command = *app_.add_subcommand(name, summary)->callback([this, action] { chosen_ = action; });
@@ -51,13 +68,13 @@ class CommandLine {
     command.add_option("--precision", precision_, "Of a GPU's products and convolutions: f32, tf32 or bf16")
         ->capture_default_str();
     command.add_option("--threads", threads_, "By default, the cores that this process may use");
-    if (name != "train")
-      command.add_option("--seed", sample_.seed, "Decides the random numbers, if any are drawn");
+    if (name != "train") command.add_option("--seed", seed_, "Decides the random numbers, if any are drawn");
     return command;
   }
 
-  static void add_model(CLI::App& command, std::string& model) {
-    command.add_option("MODEL", model, "A run folder or a .safetensors file")->required();
+  static void add_model(CLI::App& command, auto& model) {
+    command.add_option("MODEL", model, "A run folder, a .safetensors file or a shipped model's name")
+        ->required();
   }
 
   static CLI::Option* add_setting(CLI::App& command, const Setting& setting) {
@@ -72,9 +89,18 @@ class CommandLine {
     return std::visit(add, setting.value);
   }
 
-  static void add_input(CLI::App& command, std::string& path, DataOptions& reading) {
-    command.add_option("--in", path, "A file, a folder of images or a built-in set")->required();
+  static void add_reading(CLI::App& command, DataOptions& reading) {
     for (const Setting& setting : settings_of(reading)) add_setting(command, setting)->group("Reading");
+  }
+
+  static void add_model_and_input(CLI::App& command, ModelCommand& fields) {
+    add_model(command, fields.model);
+    command.add_option("--in", fields.in, "A file, a folder of images or a built-in set")->required();
+    add_reading(command, fields.reading);
+  }
+
+  static void add_class(CLI::App& command, std::string& label) {
+    command.add_option("--class", label, "By name, for a model trained with --conditional; by default any");
   }
 
   void add_train() {
@@ -105,6 +131,7 @@ class CommandLine {
                 "with --init",
                 option->get_name());
       }
+      for (const CLI::Option* option : command.parse_order()) train_.given.insert(option->get_single_name());
       if (command.count("--device") > 0) train_.machine["device"] = device_;
       if (command.count("--precision") > 0) train_.machine["precision"] = precision_;
       if (threads_) train_.machine["threads"] = std::to_string(*threads_);
@@ -121,34 +148,85 @@ class CommandLine {
   }
 
   void add_sample() {
-    CLI::App& command =
-        add_command("sample", "Draw samples by annealed Langevin dynamics", [this] { run_sample(sample_); });
-    add_model(command, sample_.model);
+    CLI::App& command = add_command("sample", "Draw samples from a model, or from the product of several",
+                                    [this] { run_sample(sample_, Key(seed_)); });
+    add_model(command, sample_.models);
     command.add_option("-n", sample_.count, "How many")->capture_default_str();
-    command.add_option("--steps", sample_.steps, "Stretch the whole schedule to this many steps")
-        ->capture_default_str();
-    command.add_option("--out", sample_.out, "A .png, .npy, .csv or .tsv file, or FOLDER/ for one PNG each")
-        ->capture_default_str();
+    command.add_option("--out", sample_.out, kExamplesHelp)->capture_default_str();
+    command.add_option("--sampler", sample_.sampler, "`lehr zoo` lists them; by default the model decides");
+    command.add_option("--steps", sample_.steps, "Stretch the whole schedule to this many steps");
+    command.add_option("--leapfrogs", sample_.leapfrogs, "In a step of hmc")->capture_default_str();
+    add_class(command, sample_.label);
+    command.add_option("--weights", sample_.weights, "Of the models' energies, with commas between")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--temperature", sample_.temperature, "Divides the energy")->capture_default_str();
     command.add_flag("--profile", sample_.profile, "Print the time that each kernel took");
   }
 
   void add_energy() {
     CLI::App& command =
         add_command("energy", "Compute the energy of each example", [this] { run_energy(energy_); });
-    add_model(command, energy_.model);
-    add_input(command, energy_.in, energy_.reading);
-    command.add_option("--out", energy_.out, "A .npy or .csv file; by default, CSV on standard output");
+    add_model_and_input(command, energy_);
+    command.add_option("--out", energy_.out, kScoresHelp);
     command.add_option("--gradient", energy_.gradient, "A .npy file for each energy's gradient");
+    command.add_option("--sigma", energy_.sigma,
+                       "The noise level, for a noise-conditioned model; 0.1 by default");
+    add_class(command, energy_.label);
   }
 
   void add_denoise() {
     CLI::App& command = add_command("denoise", "Remove Gaussian noise", [this] { run_denoise(denoise_); });
-    add_model(command, denoise_.model);
-    add_input(command, denoise_.in, denoise_.reading);
-    command.add_option("--out", denoise_.out, "A .png, .npy, .csv or .tsv file, or FOLDER/ for one PNG each")
-        ->required();
+    add_model_and_input(command, denoise_);
+    command.add_option("--out", denoise_.out, kExamplesHelp)->required();
     command.add_option("--sigma", denoise_.sigma,
-                       "The noise level, for a model trained by dsm; mdsm models are blind");
+                       "The noise's deviation, where white is 1. No model needs it, and mdsm ones ignore it");
+  }
+
+  void add_inpaint() {
+    CLI::App& command = add_command("inpaint", "Fill in hidden pixels or cells",
+                                    [this] { run_inpaint(inpaint_, Key(seed_)); });
+    add_model_and_input(command, inpaint_);
+    command
+        .add_option("--mask", inpaint_.mask,
+                    "White or 1 where values are to be filled in: one for all, or one each")
+        ->required();
+    command.add_option("--out", inpaint_.out, kExamplesHelp)->required();
+    command.add_option("-n", inpaint_.count, "Completions of each example")->capture_default_str();
+    command.add_option("--steps", inpaint_.steps, "Stretch the whole schedule to this many steps");
+    add_class(command, inpaint_.label);
+  }
+
+  void add_outliers() {
+    CLI::App& command =
+        add_command("outliers", "Score how strange each example is", [this] { run_outliers(outliers_); });
+    add_model_and_input(command, outliers_);
+    command.add_option("--out", outliers_.out, kScoresHelp);
+    command.add_option("--score", outliers_.score,
+                       "denoising, gradient or energy; by default the model decides");
+    command.add_option(
+        "--outlier-class", outliers_.outlier_class,
+        "The label of the true outliers, for the AUROC: by default 1, or else the rarer of two");
+  }
+
+  void add_eval() {
+    CLI::App& command =
+        add_command("eval", "Measure models against data", [this] { run_eval(eval_, Key(seed_)); });
+    add_model(command, eval_.models);
+    command.add_option("--data", eval_.data, "Examples to compare with, best not trained on")->required();
+    command.add_option("--training-data", eval_.training_data,
+                       "Where to look for copies, and what the classifier learns from; by default --data");
+    command.add_option("--out", eval_.out, "A new or empty folder; by default one under runs/");
+    command.add_option("--only", eval_.only, "Some of the measures, with commas between")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember({"denoising", "samples", "log-z"}));
+    command.add_option("-n", eval_.count, "Samples to draw")->capture_default_str();
+    command.add_option("--sampler", eval_.sampler, "By default each model decides");
+    command.add_option("--steps", eval_.steps, "Of the sampler");
+    command.add_option("--ais-steps", eval_.ais_steps, "Temperatures in the estimates of log Z");
+    command.add_option("--ais-chains", eval_.ais_chains, "Chains in them");
+    add_reading(command, eval_.reading);
   }
 
   void add_bench(void (*bench)(const BenchCommand&)) {
@@ -169,39 +247,63 @@ class CommandLine {
   std::string device_ = "cpu";
   std::string precision_ = "f32";
   std::optional<int> threads_;
+  int64_t seed_ = 0;
   Recipe flags_;
   std::optional<double> sigma_;
   TrainCommand train_;
   SampleCommand sample_;
   EnergyCommand energy_;
   DenoiseCommand denoise_;
+  InpaintCommand inpaint_;
+  OutliersCommand outliers_;
+  EvalCommand eval_;
   BenchCommand bench_;
 };
 
-int complain(std::string message, int status) {
+void complain(std::string message) {
   std::ranges::replace_if(message, [](unsigned char letter) { return letter < ' '; }, ' ');
-  tell("lehr: " + message);
+  tell(fmt::format("lehr: {}{}", ranks().is_first() ? "" : fmt::format("rank {}: ", ranks().rank), message));
+}
+
+int failure(const std::string& message, int status) {
+  // The first rank usually meets the same trouble, and then ends the others before they repeat it.
+  if (!ranks().is_first()) std::this_thread::sleep_for(std::chrono::seconds(3));
+  complain(message);
+  leave_ranks(status);
   return status;
+}
+
+int run(int argc, const char* const* argv, void (*bench)(const BenchCommand&), const std::string& own_model) {
+  // Past a limit on file size, a write then fails with a message, as it does on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    join_ranks();
+    const int status = CommandLine(bench, own_model).run(argc, argv);
+    require(std::fflush(stdout) == 0, "cannot write to standard output");
+    leave_ranks(0);
+    return status;
+  } catch (const CLI::ParseError& error) {
+    return failure(fmt::format("{} (see --help)", error.what()), 2);
+  } catch (const Interrupted& stop) {
+    if (ranks().is_first()) complain(stop.what());
+    leave_ranks(0);
+    return 128 + stop.signal;
+  } catch (const std::bad_alloc&) {
+    return failure(fmt::format("out of memory: the limit is {:.2f} GB", gigabytes(memory_limit())), 1);
+  } catch (const std::exception& error) {
+    return failure(error.what(), 1);
+  }
 }
 
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv, void (*bench)(const BenchCommand&)) {
-  // Past a limit on file size, a write then fails with a message, as it does on a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    const int status = CommandLine(bench).run(argc, argv);
-    require(std::fflush(stdout) == 0, "cannot write to standard output");
-    return status;
-  } catch (const CLI::ParseError& error) {
-    return complain(fmt::format("{} (see --help)", error.what()), 2);
-  } catch (const Interrupted& stop) {
-    return complain(stop.what(), 128 + stop.signal);
-  } catch (const std::bad_alloc&) {
-    return complain(fmt::format("out of memory: the limit is {:.2f} GB", gigabytes(memory_limit())), 1);
-  } catch (const std::exception& error) {
-    return complain(error.what(), 1);
-  }
+  return run(argc, argv, bench, "");
+}
+
+int run_training_program(int argc, const char* const* argv, const EnergyKind& energy) {
+  if (std::ranges::count(registered_energies(), energy.name, &EnergyKind::name) == 0) register_energy(energy);
+  return run(argc, argv, nullptr, energy.name);
 }
 
 }  // namespace lehr

@@ -91,42 +91,11 @@ class BatchMapper {
   int64_t finished_ = 0;
 };
 
-Collection collection_of(const Tensor& samples, const Model& model) {
-  Collection collection;
-  collection.append(RawArray::of(samples.values<float>(), samples.shape()));
-  for (const std::string& name : model.units.columns)
-    collection.columns.push_back({name, name, std::ssize(collection.columns)});
-  collection.has_header = !collection.columns.empty();
-  return collection;
-}
-
-// Of a run's own files, this is the one whose name a result could take and that cannot be made again.
-Path metrics_beside(const Path& model) {
-  return (std::filesystem::is_directory(model) ? model : model.parent_path()) / kMetricsFileName;
-}
-
 }  // namespace
 
-void run_sample(const SampleCommand& command) {
-  require(command.count >= 1, "-n must be at least 1, not {}", command.count);
-  require(command.steps >= 1, "--steps must be at least 1, not {}", command.steps);
-  const Model model = load_model(command.model);
-  const Output out(command.out, kinds_for_examples(model.architecture.example),
-                   {metrics_beside(command.model)});
-  std::optional<Profile> profile;
-  if (command.profile) profile.emplace();
-  Progress progress("sampling", command.steps);
-  const Tensor drawn = sample(model, command.count, Key(command.seed), command.steps,
-                              [&](int64_t done) { progress.update(done); });
-  if (profile) fmt::print("{}", profile->table());
-
-  const Collection samples = collection_of(drawn, model);
-  const auto writer = make_writer(out, samples);
-  for (int64_t index = 0; index < samples.size(); ++index) writer->add(read_pixels(samples[index]));
-  writer->finish();
-  fmt::print("{}\n", command.out);
-}
-
+void run_inpaint(const InpaintCommand&, const Key&) {}
+void run_outliers(const OutliersCommand&) {}
+void run_eval(const EvalCommand&, const Key&) {}
 void run_energy(const EnergyCommand& command) {
   const Model model = load_model(command.model);
   const Shape& example = model.architecture.example;

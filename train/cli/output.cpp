@@ -1,6 +1,7 @@
 #include <lehr/train/cli/output.h>
 
 #include <fmt/ranges.h>
+#include <lehr/train/run/metrics.h>
 #include <unistd.h>
 
 namespace lehr {
@@ -25,6 +26,10 @@ Output::Output(const std::string& path, const std::vector<std::string>& kinds, c
   const Path folder = fs::absolute(path_).parent_path();
   require(fs::is_directory(folder), "cannot write {}: its folder does not exist", path);
   require(access(folder.c_str(), W_OK) == 0, "cannot write {}: its folder is read-only", path);
+}
+
+Path metrics_beside(const Path& model) {
+  return (fs::is_directory(model) ? model : model.parent_path()) / kMetricsFileName;
 }
 
 std::vector<std::string> kinds_for_examples(const Shape& example) {

@@ -20,6 +20,9 @@ class Output {
   std::string kind_;
 };
 
+// Of a run's own files, this is the one whose name a result could take and that cannot be made again.
+Path metrics_beside(const Path& model);
+
 // What examples of this shape can be written as.
 std::vector<std::string> kinds_for_examples(const Shape& example);
 

@@ -1,7 +1,8 @@
 #include <fmt/ranges.h>
 #include <lehr/models/files/model_file.h>
+#include <lehr/models/inference/sample.h>
 #include <lehr/ops/profile.h>
-#include <lehr/train/cli/commands.h>
+#include <lehr/train/cli/choose_recipe.h>
 #include <lehr/train/data/pictures.h>
 #include <lehr/train/eval/denoising.h>
 #include <lehr/train/eval/samples.h>
@@ -17,8 +18,10 @@ namespace {
 namespace fs = std::filesystem;
 
 Dataset load_training_data(const Recipe& recipe) {
-  const DataOptions options =
+  DataOptions options =
       recipe.init.empty() ? recipe.reading : options_for(load_model(recipe.init), recipe.reading);
+  if (recipe.data.empty() && recipe.conditional && options.labels.empty())
+    options.labels = bundled_images("train").replace_filename("train-labels-idx1-ubyte.gz");
   return load_dataset(recipe.data.empty() ? bundled_images("train") : Path(recipe.data), options);
 }
 
@@ -30,19 +33,11 @@ void make_paths_absolute(Recipe& recipe, const Dataset& data) {
   if (data.collection().columns.empty() && fs::is_regular_file(labels)) labels = fs::canonical(labels);
 }
 
-// The recipe of that name under the flags. A model to start from fixes the architecture.
-Recipe resolve(const std::string& name, const TrainCommand& command) {
-  Recipe recipe = name.empty() ? Recipe() : load_recipe(name);
-  command.apply_flags(recipe);
-  if (!recipe.init.empty()) {
-    const Architecture architecture = load_model(recipe.init).architecture;
-    recipe.model = architecture.name;
-    recipe.width = architecture.width;
-    recipe.depth = architecture.depth;
-    recipe.head = architecture.head;
-    command.apply_flags(recipe);
-  }
-  return recipe;
+// Ranks that read different files would quietly learn from a mixture of them.
+void check_ranks_agree(const std::string& fingerprint) {
+  const auto own = static_cast<int64_t>(std::hash<std::string>()(fingerprint) >> 1);
+  require(max_over_ranks(own) == own, "rank {} found other data than another rank: {}", ranks().rank,
+          fingerprint);
 }
 
 void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& folder) {
@@ -59,6 +54,8 @@ void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& fo
     tell(fmt::format("columns: {}{}", fmt::join(columns | std::views::take(kMostListed), ", "),
                      columns.size() > kMostListed ? ", …" : ""));
   }
+  if (ranks().count > 1)
+    tell(fmt::format("{} ranks of {} threads share each batch", ranks().count, thread_count()));
   if (trainer.steps_done() > 0) tell(fmt::format("resuming after step {}", trainer.steps_done()));
 }
 
@@ -81,10 +78,10 @@ void show_denoising(const Model& model, const Recipe& recipe, const DataSplit& d
 }
 
 void show_samples(const Model& model, const Recipe& recipe, const Dataset& data, const Path& path) {
-  Progress progress("sampling", kAnnealingSteps);
-  const Tensor samples = sample(model, recipe.preview, Key(recipe.seed), kAnnealingSteps,
+  Progress progress("sampling", *resolved(model, {}).steps);
+  const Tensor samples = sample(model, recipe.preview, Key(recipe.seed), std::nullopt,
                                 [&](int64_t done) { progress.update(done); });
-  write_png(path, samples_picture(samples, data));
+  write_png(path, samples_picture(model, samples, data));
   fmt::print("samples    {}\n", path.string());
 }
 
@@ -103,7 +100,8 @@ void preview(const DataSplit& data, const RunFolder& folder) {
   if (recipe.preview == 0) return;
   const Model model = load_model(folder.path());
   try {
-    if (data.training.is_images()) show_denoising(model, recipe, data, folder.path() / "denoising.png");
+    if (data.training.is_images() && !model.calibrated)
+      show_denoising(model, recipe, data, folder.path() / "denoising.png");
     show_samples(model, recipe, data.training, folder.path() / "samples.png");
   } catch (const Error& error) {
     fail("the model is saved, but no samples were drawn: {}", error.what());
@@ -111,19 +109,21 @@ void preview(const DataSplit& data, const RunFolder& folder) {
 }
 
 void start(const TrainCommand& command) {
-  if (!command.out.empty()) check_unused(command.out);
-  Recipe recipe = resolve(command.recipe, command);
+  if (!command.out.empty() && ranks().is_first()) check_unused(command.out);
+  Recipe recipe = recipe_under_flags(command.recipe, command);
   require(command.recipe != "paper-cifar10" || !recipe.data.empty(),
           "the recipe {} needs --data: the bundled images are not the paper's data", command.recipe);
   const Dataset all = load_training_data(recipe);
-  const std::string name = !command.recipe.empty() ? command.recipe : all.is_images() ? "quick" : "table";
-  recipe = resolve(name, command);
+  const std::string name = !command.recipe.empty() ? command.recipe : default_recipe(command, all.example());
+  recipe = recipe_under_flags(name, command);
   make_paths_absolute(recipe, all);
   const DataSplit data = hold_out(all, recipe);
 
   std::optional<Trainer> trainer(std::in_place, recipe, data.training);
   RunFacts facts = command.machine;
   facts["examples"] = all.fingerprint();
+  check_ranks_agree(facts["examples"]);
+  if (!ranks().is_first()) return follow_to_end(*trainer, recipe);
   const RunFolder folder(command.out.empty() ? unused_run_path(Path(name).stem()) : Path(command.out), recipe,
                          facts);
   try {
@@ -146,7 +146,7 @@ void resume(const TrainCommand& command) {
   if (facts.contains("threads"))
     set_thread_count(static_cast<int>(std::strtol(facts["threads"].c_str(), nullptr, 10)));
   if (facts.contains("precision")) set_precision(parse_precision(facts["precision"]));
-  const DeviceScope scope(facts.contains("device") ? parse_device(facts["device"]) : default_device());
+  const DeviceScope scope(facts.contains("device") ? device_of_rank(facts["device"]) : default_device());
 
   Recipe recipe = folder.recipe();
   command.apply_flags(recipe);
@@ -164,6 +164,7 @@ void resume(const TrainCommand& command) {
     require(recipe.steps >= trainer.steps_done(),
             "the run has already taken {} steps, so it cannot end at step {}", trainer.steps_done(),
             recipe.steps);
+    if (!ranks().is_first()) return follow_to_end(trainer, recipe);
     folder.write_recipe(recipe);
     train(trainer, data, folder, command.profile);
   }

@@ -14,9 +14,10 @@ Shape checked(const Shape& batch) {
 
 }  // namespace
 
-Batches::Batches(Dataset data, int64_t batch, std::uint64_t seed, bool flip)
+Batches::Batches(Dataset data, int64_t batch, std::uint64_t seed, bool flip, std::optional<Rows> rows)
     : data_(std::move(data)),
-      shape_(checked(data_.example().inserted(0, batch))),
+      rows_(rows.value_or(Rows{0, batch})),
+      shape_(checked(data_.example().inserted(0, rows_.count))),
       seed_(seed),
       flip_(flip),
       steps_in_a_chunk_(std::clamp<int64_t>(kValuesInAChunk / shape_.product(), 1, kMostStepsInAChunk)),
@@ -31,10 +32,11 @@ Batches::Chunk Batches::prepare(int64_t first_step) {
   const bool varied = flip_ || data_.fit() == Fit::patch;
   for (int64_t step = first_step; step < first_step + steps_in_a_chunk_; ++step) {
     if (varied) random.seed((seed_ << 40 | seed_ >> 24) ^ step);
-    for (const int64_t index : shuffle_.indices(step)) {
+    for (int64_t row = -rows_.first; const int64_t index : shuffle_.indices(step)) {
       const Variation variation =
           varied ? Variation{flip_ && next_uniform(random) < 0.5, next_uniform(random), next_uniform(random)}
                  : Variation{};
+      if (row++ < 0 || row > rows_.count) continue;
       data_.read(index, std::span(chunk.values).subspan(chunk.indices.size() * each, each), variation);
       chunk.indices.push_back(index);
     }

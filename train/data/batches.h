@@ -1,5 +1,6 @@
 #pragma once
 
+#include <lehr/ops/ranks/ranks.h>
 #include <lehr/train/data/dataset.h>
 #include <lehr/train/data/shuffle.h>
 
@@ -11,7 +12,9 @@ namespace lehr {
 // another thread prepares the next.
 class Batches {
  public:
-  Batches(Dataset data, int64_t batch, std::uint64_t seed, bool flip);
+  // Given `rows`, it reads only those of each batch.
+  Batches(Dataset data, int64_t batch, std::uint64_t seed, bool flip,
+          std::optional<Rows> rows = std::nullopt);
   Batches(const Batches&) = delete;
   Batches& operator=(const Batches&) = delete;
 
@@ -31,6 +34,7 @@ class Batches {
   Chunk prepare(int64_t first_step);
 
   Dataset data_;
+  Rows rows_;
   Shape shape_;
   std::uint64_t seed_;
   bool flip_;

@@ -1,6 +1,7 @@
 // From a name on the command line to a Dataset. A file's first bytes decide its format.
 
 #include <fmt/ranges.h>
+#include <lehr/ops/home.h>
 #include <lehr/train/data/dataset.h>
 #include <lehr/train/data/formats/cifar.h>
 #include <lehr/train/data/formats/csv.h>
@@ -200,8 +201,7 @@ DataOptions options_for(const Model& model, DataOptions options) {
 }
 
 Path bundled_images(const std::string& part) {
-  const Path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
-  return prefix / "share/lehr/fashion-mnist" / (part + "-images-idx3-ubyte.gz");
+  return home_folder() / "share/lehr/fashion-mnist" / (part + "-images-idx3-ubyte.gz");
 }
 
 }  // namespace lehr

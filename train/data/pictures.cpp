@@ -15,6 +15,23 @@ Tensor plane_of(const Tensor& points) {
   return concat({points, unsqueeze(linspace(0, 1, points.size(0), points.dtype()), 1)}, 1);
 }
 
+constexpr int64_t kSide = 512;
+constexpr int64_t kMargin = 32;
+
+std::vector<float> shaded(const Landscape& landscape, const Tensor& low, const Tensor& span) {
+  constexpr double kContours = 14;
+  // Heights are found at every other pixel.
+  const Tensor steps = (2 * arange(kSide / 2, DType::f32) - kMargin) / (kSide - 2 * kMargin);
+  const Shape grid{kSide / 2, kSide / 2};
+  const Tensor places = stack({broadcast_to(steps, grid), broadcast_to(unsqueeze(1 - steps, 1), grid)}, 2);
+  const Tensor heights = reshape(landscape(low + span * reshape(places, {-1, 2})), {1, grid[0], grid[1], 1});
+  const Tensor raised = log1p(heights - min(heights));
+  const Tensor level = floor(kContours * raised / maximum(max(raised), 1e-30)) / kContours;
+  const Tensor valley = tensor({1, 0.98, 0.86});
+  const Tensor peak = tensor({0.55, 0.16, 0.2});
+  return upsample2d(valley + (peak - valley) * pow(level, tensor({2, 1, 0.6})), 2).values<float>();
+}
+
 }  // namespace
 
 std::string png_of(const Tensor& image) {
@@ -40,18 +57,17 @@ Tensor image_grid(const Tensor& images, int64_t columns) {
          kGapShade;
 }
 
-Tensor scatter_plot(const Tensor& points, const Tensor& background) {
-  constexpr int64_t kSide = 512;
-  constexpr int64_t kMargin = 16;
+Tensor scatter_plot(const Tensor& points, const Tensor& background, const Landscape& landscape) {
   using Colour = std::array<float, 3>;
   std::vector<std::pair<Tensor, Colour>> layers;
-  if (background.defined()) layers.emplace_back(plane_of(background), Colour{0.75F, 0.75F, 0.75F});
+  if (background.defined()) layers.emplace_back(plane_of(background), Colour{0.7F, 0.7F, 0.7F});
   layers.emplace_back(plane_of(points), Colour{0.1F, 0.3F, 0.8F});
   const Tensor all = concat({layers.front().first, layers.back().first}, 0);
   const Tensor low = min(all, 0);
   const Tensor span = maximum(max(all, 0) - low, 1e-30);
 
-  std::vector<float> pixels(kSide * kSide * 3, 1);
+  std::vector<float> pixels =
+      landscape ? shaded(landscape, low, span) : std::vector<float>(kSide * kSide * 3, 1);
   for (const auto& [plane, colour] : layers) {
     const auto places = (kMargin + (kSide - 2 * kMargin) * ((plane - low) / span)).values<int64_t>();
     for (size_t i = 0; i < places.size(); i += 2) {

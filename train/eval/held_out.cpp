@@ -2,38 +2,46 @@
 
 #include <lehr/autodiff/creation.h>
 
-#include <cmath>
-
 namespace lehr {
 namespace {
 
 // This program lives beside the training step's, so it is built for little memory rather than for speed.
 constexpr CompileOptions kFrugal{.winograd = false, .reuse_weights = false};
 
+const ObjectiveKind& measure_for(const Recipe& recipe, const Model& model) {
+  const ObjectiveKind& kind = find_objective(recipe.loss);
+  const Parameters state(Key(0));
+  kind.build(recipe.objective_settings(model.architecture), state);
+  return state.names().empty() ? kind : find_objective("ssm-vr");
+}
+
+int bands_for(const Recipe& recipe, const Model& model, const Dataset& data) {
+  if (data.size() == 0 || (model.calibrated && model.architecture.bias_free)) return 0;
+  return model.calibrated || recipe.sigma_min == recipe.sigma_max ? 1 : kNoiseBands;
+}
+
 }  // namespace
 
 HeldOutLoss::HeldOutLoss(const Recipe& recipe, Model model, Dataset data, int64_t examples)
-    : recipe_(recipe),
+    : kind_(measure_for(recipe, model)),
+      settings_(recipe.objective_settings(model.architecture)),
       model_(std::move(model)),
       data_(std::move(data)),
-      bands_(data_.size() == 0                      ? 0
-             : recipe.sigma_min == recipe.sigma_max ? 1
-                                                    : kNoiseBands),
+      bands_(bands_for(recipe, model_, data_)),
       batch_(std::max<int64_t>(1, std::min({examples, data_.size(), ceil_div(recipe.batch, 4)}))),
       batches_(std::min(examples, data_.size()) / batch_),
-      compiled_([this](const Tensor& clean, const Tensor& sigma,
-                       const Tensor& key) { return loss(clean, sigma, Key(key)); },
+      compiled_([this](const Tensor& clean, const Tensor& position,
+                       const Tensor& key) { return loss(clean, position, Key(key)); },
                 kFrugal) {}
 
 double HeldOutLoss::sigma_at(double position) const {
-  if (recipe_.spacing == "linear") return std::lerp(recipe_.sigma_min, recipe_.sigma_max, position);
-  return recipe_.sigma_min * std::pow(recipe_.sigma_max / recipe_.sigma_min, position);
+  return settings_.levels.at(scalar(position, DType::f64)).item();
 }
 
-Tensor HeldOutLoss::loss(const Tensor& clean, const Tensor& sigma, const Key& key) const {
-  const Tensor encoded = model_.units.encode(clean);
-  return recipe_.loss == "mdsm" ? mdsm_loss(model_.energy, encoded, sigma, key)
-                                : recipe_.objective()(model_.energy, encoded, key);
+Tensor HeldOutLoss::loss(const Tensor& clean, const Tensor& position, const Key& key) const {
+  ObjectiveSettings settings = settings_;
+  settings.levels.given = settings.levels.at(position);
+  return kind_.build(settings, Parameters(key))(model_.energy, model_.units.encode(clean), key);
 }
 
 std::vector<std::string> HeldOutLoss::band_names() const {
@@ -55,10 +63,11 @@ std::vector<double> HeldOutLoss::measure(const NamedTensors& weights) const {
   std::vector<double> losses(bands_);
   for (int band = 0; band < bands_; ++band) {
     for (int64_t first = 0; first < batches_ * batch_; first += batch_) {
-      std::vector<double> sigmas;
+      std::vector<double> positions;
       for (int64_t i = first; i < first + batch_; ++i)
-        sigmas.push_back(sigma_at((band + (static_cast<double>(i) + 0.5) / examples) / bands_));
-      const Tensor value = compiled_(data_.rows(first, batch_), tensor(sigmas), Key(band).fold(first).bits());
+        positions.push_back((band + (static_cast<double>(i) + 0.5) / examples) / bands_);
+      const Tensor value =
+          compiled_(data_.rows(first, batch_), tensor(positions), Key(band).fold(first).bits());
       losses[band] += value.item() / static_cast<double>(batches_);
     }
   }

@@ -7,7 +7,8 @@
 namespace lehr {
 
 // The training loss on examples that training never sees, in bands of noise levels. The examples and their
-// noise are the same every time, so a change in the loss is a change in the model.
+// noise are the same every time, so a change in the loss is a change in the model. No class is given. An
+// objective that keeps a state, as pcd does, is measured by ssm-vr instead.
 class HeldOutLoss {
  public:
   // Each band looks at about `examples` of the data, or at all there are.
@@ -22,11 +23,11 @@ class HeldOutLoss {
   std::vector<double> measure(const NamedTensors& weights) const;
 
  private:
-  // For a position from 0 to 1 in the recipe's range.
   double sigma_at(double position) const;
-  Tensor loss(const Tensor& clean, const Tensor& sigma, const Key& key) const;
+  Tensor loss(const Tensor& clean, const Tensor& position, const Key& key) const;
 
-  Recipe recipe_;
+  const ObjectiveKind& kind_;
+  ObjectiveSettings settings_;
   Model model_;
   Dataset data_;
   int bands_;

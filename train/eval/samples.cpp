@@ -1,5 +1,6 @@
 #include <lehr/train/eval/samples.h>
 
+#include <lehr/autodiff/compile.h>
 #include <lehr/train/data/pictures.h>
 
 namespace lehr {
@@ -9,12 +10,13 @@ Tensor first_examples(const Dataset& data, int64_t most) {
   return data.rows(0, std::min({data.size(), most, ceil_div(kMostValues, data.example().product())}));
 }
 
-Tensor samples_picture(const Tensor& samples, const Dataset& data) {
+Tensor samples_picture(const Model& model, const Tensor& samples, const Dataset& data) {
   if (data.is_images()) return image_grid(samples);
   // Tables are often sorted, so their first rows would not show the whole.
   constexpr int64_t kMostPoints = 5000;
   const Dataset shown = data.size() > kMostPoints ? data.split(kMostPoints).second : data;
-  return scatter_plot(samples, first_examples(shown, kMostPoints));
+  const Landscape energy = compile([&](const Tensor& points) { return model(points); });
+  return scatter_plot(samples, first_examples(shown, kMostPoints), samples.size(1) == 2 ? energy : nullptr);
 }
 
 }  // namespace lehr

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <lehr/autodiff/random.h>
-#include <lehr/models/energy.h>
+#include <lehr/train/objectives/objective.h>
 
 namespace lehr {
-
-// The loss of an energy on a batch of clean examples.
-using Objective = std::function<Tensor(const Energy& energy, const Tensor& clean, const Key& key)>;
 
 // Denoising score matching (Vincent) at one noise level.
 Tensor dsm_loss(const Energy& energy, const Tensor& clean, double sigma, const Key& key);
@@ -14,10 +10,14 @@ Tensor dsm_loss(const Energy& energy, const Tensor& clean, double sigma, const K
 // Multiscale denoising score matching (Li, Chen and Sommer). `sigma` holds one noise level per example.
 Tensor mdsm_loss(const Energy& energy, const Tensor& clean, const Tensor& sigma, const Key& key);
 
-enum class Spacing : bool { geometric, linear };
+// Noise-conditioned denoising score matching (Song and Ermon). The weights (Karras et al.) make it 1 at every
+// level for an energy that knows only the data's mean and deviation.
+Tensor ncdsm_loss(const Energy& energy, const Tensor& clean, const Tensor& sigma, double deviation,
+                  const Key& key);
 
 Objective dsm(double sigma);
-// Spreads the levels over the batch. A batch of one draws its level afresh at each step.
+Objective mdsm(const NoiseLevels& levels);
 Objective mdsm(double sigma_min, double sigma_max, Spacing spacing = Spacing::geometric);
+Objective ncdsm(const NoiseLevels& levels, double deviation = 1);
 
 }  // namespace lehr

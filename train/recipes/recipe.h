@@ -3,7 +3,8 @@
 #include <lehr/models/files/file_io.h>
 #include <lehr/models/registry.h>
 #include <lehr/train/data/options.h>
-#include <lehr/train/objectives/denoising.h>
+#include <lehr/train/objectives/objective.h>
+#include <lehr/train/optim/optimizer.h>
 
 #include <variant>
 
@@ -34,9 +35,26 @@ struct Recipe {
   bool flip = false;
   std::string init;
   DataOptions reading;
+  int64_t groups = 0;
+  bool attention = false;
+  bool bias_free = false;
+  bool conditional = false;
+  double label_dropout = 0.2;
+  double sigma_median = 0.5;
+  double sigma_spread = 1.3;
+  int64_t chain_steps = 20;
+  std::string optimizer = "adam";
+  double momentum = 0.9;
+  double weight_decay = 0;
+  int64_t accumulate = 1;
 
-  Architecture architecture(const Shape& example) const { return {model, example, width, depth, head}; }
-  Objective objective() const;
+  // Apart from what the data decides.
+  Architecture architecture(const Shape& example) const;
+  // Makes the settings those of a model that exists.
+  void adopt(const Architecture& architecture);
+  NoiseLevels noise_levels() const;
+  ObjectiveSettings objective_settings(const Architecture& architecture) const;
+  Optimizer optimizer_for(const Parameters& parameters) const;
   // Refuses values that make no sense.
   void check() const;
 };
@@ -66,8 +84,8 @@ struct BuiltinRecipe {
   std::string_view name;
   std::string_view toml;
 
-  // Its opening comment.
-  std::string_view summary() const { return toml.substr(2, toml.find('\n') - 2); }
+  // Its opening comments: what it is for, and then its size and time.
+  std::vector<std::string_view> description() const;
 };
 
 std::span<const BuiltinRecipe> builtin_recipes();

@@ -1,6 +1,6 @@
 #include <lehr/train/run/loop.h>
 
-#include <lehr/models/inference/langevin.h>
+#include <lehr/models/inference/sample.h>
 #include <lehr/train/data/pictures.h>
 #include <lehr/train/eval/held_out.h>
 #include <lehr/train/eval/samples.h>
@@ -15,14 +15,22 @@ namespace {
 // writes the same files. A gradient of the energy costs a third of a training step on as many examples, which
 // puts the held-out loss and the sample grids at about 1% of the run each.
 struct Cadence {
-  Cadence(const Recipe& recipe, bool images)
+  Cadence(const Recipe& recipe, const Model& model)
       : log(std::clamp<int64_t>(recipe.steps / 100, 1, 100)),
         measure(round_up(std::clamp<int64_t>(recipe.steps / 10, 100, 5000), log)),
         examples_in_a_band(std::max<int64_t>(
-            1, std::min(measure, recipe.steps) * recipe.batch / (50 * int64_t{kNoiseBands}))),
-        samples(std::min<int64_t>(recipe.preview, images ? 16 : 256)),
-        draw(recipe.sample_every > 0 ? recipe.sample_every
-                                     : round_up(1 + 33 * samples * kAnnealingSteps / recipe.batch, 1000)) {}
+            1, std::min(measure, recipe.steps) * own_batch(recipe) / (50 * int64_t{kNoiseBands}))),
+        samples(std::min<int64_t>(recipe.preview, model.architecture.example.rank() == 3 ? 16 : 256)),
+        draw(recipe.sample_every > 0
+                 ? recipe.sample_every
+                 : round_up(1 + 33 * samples * gradients_to_sample(model) / own_batch(recipe), 1000)) {}
+
+  static int64_t own_batch(const Recipe& recipe) { return own_rows(recipe.batch).count; }
+
+  static int64_t gradients_to_sample(const Model& model) {
+    const SamplerKind sampler = find_sampler(resolved(model, {}).sampler);
+    return sampler.steps * sampler.gradients_in_a_step;
+  }
 
   int64_t log;
   int64_t measure;
@@ -31,6 +39,9 @@ struct Cadence {
   int64_t draw;
 };
 
+// All ranks stop after the same step, whichever of them the signal reached.
+int agreed_signal() { return static_cast<int>(max_over_ranks(DeferredSignals::received())); }
+
 class Loop {
  public:
   Loop(Trainer& trainer, const DataSplit& data, const RunFolder& folder)
@@ -38,7 +49,7 @@ class Loop {
         data_(data),
         folder_(folder),
         recipe_(folder.recipe()),
-        every_(recipe_, data.training.is_images()),
+        every_(recipe_, trainer.model()),
         held_out_(recipe_, trainer.model(), data.held_out, every_.examples_in_a_band),
         metrics_(folder.path(), held_out_.band_names(), trainer.steps_done()),
         progress_("training", recipe_.steps, trainer.steps_done()) {}
@@ -46,8 +57,11 @@ class Loop {
   void run() {
     while (step() < recipe_.steps) {
       if (every_.samples > 0 && step() > 0 && step() % every_.draw == 0) draw_samples();
-      stop_if_asked();
+      stop_for(agreed_signal());
+      const int64_t parts = trainer_.parts();
       trainer_.step();
+      if (trainer_.parts() != parts)
+        progress_.remark(fmt::format("taking each batch in {} parts, to fit in memory", trainer_.parts()));
       if (is_due(every_.log)) log();
       if (is_due(recipe_.checkpoint_every) && step() < recipe_.steps) save();
       progress_.update(step(), note_);
@@ -75,8 +89,7 @@ class Loop {
     folder_.save(trainer_);
   }
 
-  void stop_if_asked() const {
-    const int signal = DeferredSignals::received();
+  void stop_for(int signal) const {
     if (signal == 0) return;
     save();
     flush_to_disk(folder_.path());
@@ -86,15 +99,16 @@ class Loop {
 
   void draw_samples() const {
     trainer_.check_health();
+    const Model model = trainer_.model();
     Tensor samples;
     try {
-      samples = sample(trainer_.model(), every_.samples, Key(recipe_.seed), kAnnealingSteps,
-                       [&](int64_t) { stop_if_asked(); });
+      samples = sample(model, every_.samples, Key(recipe_.seed), std::nullopt,
+                       [](int64_t) { require(DeferredSignals::received() == 0, "stopping"); });
     } catch (const Error& error) {
-      if (DeferredSignals::received() != 0) throw;
+      if (DeferredSignals::received() != 0) return;
       return progress_.remark(fmt::format("no samples at step {}: {}", step(), error.what()));
     }
-    const Tensor picture = samples_picture(samples, data_.training);
+    const Tensor picture = samples_picture(model, samples, data_.training);
     write_png(folder_.path() / fmt::format("samples-{:07}.png", step()), picture);
     metrics_.log_samples(step(), picture);
   }
@@ -123,6 +137,14 @@ DataSplit hold_out(const Dataset& data, const Recipe& recipe) {
 
 void train_to_end(Trainer& trainer, const DataSplit& data, const RunFolder& folder) {
   Loop(trainer, data, folder).run();
+}
+
+void follow_to_end(Trainer& trainer, const Recipe& recipe) {
+  const DeferredSignals deferred;
+  while (trainer.steps_done() < recipe.steps) {
+    if (const int signal = agreed_signal()) throw Interrupted(signal, "stopped");
+    trainer.step();
+  }
 }
 
 }  // namespace lehr

@@ -15,4 +15,7 @@ DataSplit hold_out(const Dataset& data, const Recipe& recipe);
 // throws Interrupted.
 void train_to_end(Trainer& trainer, const DataSplit& data, const RunFolder& folder);
 
+// What each rank but the first does meanwhile. It writes nothing.
+void follow_to_end(Trainer& trainer, const Recipe& recipe);
+
 }  // namespace lehr

@@ -4,6 +4,7 @@
 #include <lehr/train/run/metrics.h>
 #include <sys/file.h>
 
+#include <cerrno>
 #include <cstring>
 
 namespace lehr {
@@ -74,7 +75,7 @@ RunFolder::RunFolder(const Path& path, const Recipe& recipe, RunFacts facts)
 
 RunFolder::RunFolder(const Path& path) : path_(path) {
   require(fs::exists(path / kRecipe), "{} is not a run folder: it has no {}", path.string(), kRecipe);
-  lock();
+  if (ranks().is_first()) lock();
   recipe_ = load_recipe(path_ / kRecipe, &facts_);
 }
 
@@ -92,7 +93,8 @@ void RunFolder::lock() {
 }
 
 std::string RunFolder::resume_command() const {
-  return "lehr train --resume " + shell_word(path_.string().starts_with('-') ? "." / path_ : path_);
+  return shell_word(program_invocation_short_name) + " train --resume " +
+         shell_word(path_.string().starts_with('-') ? "." / path_ : path_);
 }
 
 void RunFolder::write_recipe(const Recipe& recipe) {

@@ -10,7 +10,7 @@ class RunFolder {
  public:
   // Starts a run in a new or empty folder. It can be resumed from the moment that this returns.
   RunFolder(const Path& path, const Recipe& recipe, RunFacts facts);
-  // Opens an earlier run.
+  // Opens an earlier run. Ranks other than the first may only read it.
   explicit RunFolder(const Path& path);
 
   const Path& path() const { return path_; }

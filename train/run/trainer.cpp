@@ -1,9 +1,10 @@
 #include <lehr/train/run/trainer.h>
 
 #include <lehr/autodiff/functions.h>
-#include <lehr/models/files/model_file.h>
 #include <lehr/ops/evaluate.h>
+#include <lehr/ops/memory_limit.h>
 #include <lehr/train/optim/schedule.h>
+#include <lehr/train/run/first_model.h>
 
 #include <cmath>
 
@@ -13,9 +14,13 @@ namespace {
 // What each key folded from the seed is for.
 constexpr int64_t kWeights = 0;
 constexpr int64_t kNoise = 1;
+constexpr int64_t kHiddenLabels = 2;
+constexpr int64_t kObjective = 3;
 
 Recipe checked(const Recipe& recipe) {
   recipe.check();
+  require(recipe.batch >= ranks().count, "a batch of {} cannot be shared by {} ranks", recipe.batch,
+          ranks().count);
   return recipe;
 }
 
@@ -23,28 +28,20 @@ CosineSchedule schedule_of(const Recipe& recipe) {
   return {recipe.lr, std::min(recipe.warmup, recipe.steps / 2), recipe.steps};
 }
 
-Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
-  const Architecture wanted = recipe.architecture(data.example());
-  if (recipe.init.empty()) {
-    Model model(wanted, Parameters(key));
-    model.units = data.units();
-    return model;
+std::vector<Shape> lesson_shapes(const Parameters& weights, const Parameters& objective_state) {
+  std::vector<Shape> shapes = {Shape{}};
+  for (const Parameters* parameters : {&weights, &objective_state}) {
+    for (const Variable& variable : parameters->variables()) shapes.push_back(variable.spec().shape);
   }
-  Model model = load_model(recipe.init);
-  const auto describe = [](const Architecture& a) {
-    return fmt::format("{} of width {} and depth {} with a {} head, on {}", a.name, a.width, a.depth, a.head,
-                       a.example);
-  };
-  require(describe(model.architecture) == describe(wanted), "{} is a {}, so it cannot start a {}",
-          recipe.init, describe(model.architecture), describe(wanted));
-  // The weights only make sense under the standardisation that they were trained with.
-  const Units earlier = std::exchange(model.units, data.units());
-  if (earlier.shift.defined()) {
-    model.units.shift = where(earlier.scale > 0, earlier.shift, model.units.shift);
-    model.units.scale = where(earlier.scale > 0, earlier.scale, model.units.scale);
-  }
-  if (!earlier.columns.empty()) model.units.columns = earlier.columns;
-  return model;
+  return shapes;
+}
+
+// Some of the rows that `held` stands for, and then the place of the first in the whole batch.
+Tensors part_of(Tensors batch, Rows held, Rows part) {
+  for (Tensor& rows : batch)
+    rows = slice(rows, 0, part.first - held.first, part.first - held.first + part.count);
+  batch.push_back(scalar(static_cast<double>(part.first), DType::i64));
+  return batch;
 }
 
 // On the host, so that it computes no op.
@@ -56,40 +53,100 @@ bool all_finite(const Tensor& tensor) {
 
 Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions& options)
     : recipe_(checked(recipe)),
+      data_(data),
       key_(recipe.seed),
       model_(first_model(recipe, data, key_.fold(kWeights))),
-      adam_(model_.parameters, {.clip = recipe.clip, .average = recipe.average}),
-      batches_(std::make_unique<Batches>(data, recipe.batch, recipe.seed, recipe.flip)),
+      optimizer_(recipe.optimizer_for(model_.parameters)),
+      objective_state_(key_.fold(kObjective)),
+      objective_(find_objective(recipe.loss)
+                     .build(recipe.objective_settings(model_.architecture), objective_state_)),
+      rows_(own_rows(recipe.batch)),
+      parts_(std::min(recipe.accumulate, rows_.count)),
+      batches_(std::make_unique<Batches>(data, recipe.batch, recipe.seed, recipe.flip, rows_)),
+      buckets_(lesson_shapes(model_.parameters, objective_state_)),
       loss_total_(scalar(0)),
       loss_count_(scalar(0)),
       gradient_norm_(scalar(0)),
-      step_([this](const Tensor& batch) { learn_from(batch); }, options) {
-  model_.highest_sigma = recipe.sigma_max;
-  model_.single_sigma = recipe.loss == "dsm" ? std::optional(recipe.sigma_min) : std::nullopt;
+      whole_step_([this](const Tensors& batch) { learn(lesson_from(batch, std::nullopt)); }, options),
+      part_step_(
+          [this](const Tensors& part) {
+            return buckets_.pack(lesson_from(part, Key::Part{part.back(), recipe_.batch}));
+          },
+          options),
+      update_step_([this](const Tensors& sums) { learn(buckets_.unpack(sums)); }, options) {}
+
+Tensors Trainer::batch_for(Batches& batches, int64_t step) const {
+  Tensors batch = {batches.examples(step)};
+  if (recipe_.conditional) batch.push_back(batches.labels(step));
+  return batch;
 }
 
-ValueAnd<Tensors> Trainer::loss_on(const Tensor& batch) const {
-  const Objective objective = recipe_.objective();
-  const Key key = key_.fold(kNoise).fold(adam_.steps());
-  return value_and_grad([&] { return objective(model_.energy, model_.units.encode(batch), key); },
-                        model_.parameters.variables());
+Tensors Trainer::lesson_from(const Tensors& batch, const std::optional<Key::Part>& part) const {
+  const auto key_for = [&](int64_t purpose) {
+    const Key key = key_.fold(purpose).fold(optimizer_.steps());
+    return part ? key.for_part(*part) : key;
+  };
+  Energy energy = model_.energy;
+  if (recipe_.conditional) {
+    const Tensor hidden = uniform(batch[1].shape(), key_for(kHiddenLabels)) < recipe_.label_dropout;
+    energy = energy.of_class(where(hidden, -1, batch[1]));
+  }
+  const Variables& state = objective_state_.variables();
+  const Tensors before(state.begin(), state.end());
+  const double share = static_cast<double>(batch[0].size(0)) / static_cast<double>(recipe_.batch);
+  auto [loss, lesson] = value_and_grad(
+      [&] { return share * objective_(energy, model_.units.encode(batch[0]), key_for(kNoise)); },
+      model_.parameters.variables());
+  lesson.insert(lesson.begin(), reshape(loss, {}));
+  for (size_t i = 0; i < state.size(); ++i) {
+    lesson.push_back(state[i] - before[i]);
+    state[i].assign(before[i]);
+  }
+  return lesson;
 }
 
-void Trainer::learn_from(const Tensor& batch) const {
-  const Tensor done = adam_.steps();
-  const ValueAnd<Tensors> loss = loss_on(batch);
-  gradient_norm_.assign(adam_.update(loss, schedule_of(recipe_)(done)));
-  loss_total_.assign(loss_total_ + loss.value);
+void Trainer::learn(const Tensors& lesson) const {
+  auto change = lesson.begin() + 1 + std::ssize(model_.parameters.variables());
+  const Tensor rate = schedule_of(recipe_)(optimizer_.steps());
+  gradient_norm_.assign(optimizer_.update({lesson[0], Tensors(lesson.begin() + 1, change)}, rate));
+  for (const Variable& state : objective_state_.variables())
+    state.assign(state + where(optimizer_.is_healthy(), *change++, 0));
+  loss_total_.assign(loss_total_ + lesson[0]);
   loss_count_.assign(loss_count_ + 1);
 }
 
+Tensors Trainer::summed_over_parts(const Tensors& batch) const {
+  Tensors sums = part_step_(part_of(batch, rows_, rows_.part(0, parts_)));
+  for (int64_t part = 1; part < parts_; ++part) {
+    const Tensors terms = part_step_(part_of(batch, rows_, rows_.part(part, parts_)));
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] = sums[i] + terms[i];
+  }
+  return sums;
+}
+
 void Trainer::step() {
-  step_(batches_->examples(steps_done_));
+  const Tensors batch = batch_for(*batches_, steps_done_);
+  Tensors sums;
+  try {
+    if (parts_ == 1 && ranks().count == 1) {
+      whole_step_(batch);
+    } else {
+      sums = summed_over_parts(batch);
+    }
+  } catch (const OutOfMemory&) {
+    if (parts_ == rows_.count) throw;
+    parts_ = std::min(2 * parts_, rows_.count);
+    return step();
+  }
+  if (!sums.empty()) update_step_(sum_over_ranks(sums));
   ++steps_done_;
 }
 
-// Adam has stood still since the bad step, so the weights and the noise are as they were then.
+// The optimiser has stood still since the bad step, so the weights and the noise are as they were then.
 std::string Trainer::first_non_finite_op(int64_t step) const {
+  const Rows all{0, recipe_.batch};
+  Batches batches(data_, recipe_.batch, recipe_.seed, recipe_.flip);
+  const Tensors batch = batch_for(batches, step);
   const OpObserver observer([](Op op, std::span<const Tensor> inputs, const Tensor& output) {
     if (all_finite(output)) return;
     require(std::ranges::all_of(inputs, all_finite), "a weight had overflowed before it reached {}",
@@ -97,7 +154,11 @@ std::string Trainer::first_non_finite_op(int64_t step) const {
     fail("the first op to make such a value is {}, of shape {}", name_of(op), output.shape());
   });
   try {
-    loss_on(batches_->examples(step));
+    const int64_t parts = std::min(all.count, parts_ * ranks().count);
+    for (int64_t index = 0; index < parts; ++index) {
+      const Tensors part = part_of(batch, all, all.part(index, parts));
+      lesson_from(part, Key::Part{part.back(), all.count});
+    }
   } catch (const Error& found) {
     return found.what();
   }
@@ -105,7 +166,7 @@ std::string Trainer::first_non_finite_op(int64_t step) const {
 }
 
 void Trainer::check_health() const {
-  const int64_t applied = adam_.steps().values<int64_t>()[0];
+  const int64_t applied = optimizer_.steps().values<int64_t>()[0];
   if (applied == steps_done_) return;
   fail(
       "training diverged: the loss or its gradient was not finite at step {}. In a replay, {}. Try a lower "
@@ -116,23 +177,17 @@ void Trainer::check_health() const {
 StepReport Trainer::report() {
   check_health();
   const StepReport report{steps_done_, (loss_total_ / loss_count_).item(), gradient_norm_.value().item(),
-                          schedule_of(recipe_)(adam_.steps() - 1).item()};
+                          schedule_of(recipe_)(optimizer_.steps() - 1).item()};
   loss_total_.assign(zeros_like(loss_total_));
   loss_count_.assign(zeros_like(loss_count_));
   return report;
 }
 
-Model Trainer::model() const {
-  Model averaged(model_.architecture, Parameters(adam_.averaged_weights()));
-  averaged.units = model_.units;
-  averaged.highest_sigma = model_.highest_sigma;
-  averaged.single_sigma = model_.single_sigma;
-  return averaged;
-}
-
 std::map<std::string, Variable> Trainer::variables() const {
-  std::map<std::string, Variable> all = adam_.state();
+  std::map<std::string, Variable> all = optimizer_.state();
   all.insert({{"loss_total", loss_total_}, {"loss_count", loss_count_}});
+  for (size_t i = 0; i < objective_state_.names().size(); ++i)
+    all.emplace("objective." + objective_state_.names()[i], objective_state_.variables()[i]);
   return all;
 }
 
@@ -149,7 +204,7 @@ NamedTensors Trainer::state() const {
 void Trainer::restore(const NamedTensors& saved) {
   for (const auto& [name, variable] : variables())
     variable.assign(find_tensor(saved, name, variable.spec().shape));
-  steps_done_ = adam_.steps().values<int64_t>()[0];
+  steps_done_ = optimizer_.steps().values<int64_t>()[0];
   require(steps_done_ >= 0, "the step count {} is damaged", steps_done_);
 }
 

@@ -2,8 +2,8 @@
 
 #include <lehr/autodiff/compile.h>
 #include <lehr/train/data/batches.h>
-#include <lehr/train/optim/adam.h>
 #include <lehr/train/recipes/recipe.h>
+#include <lehr/train/run/buckets.h>
 
 namespace lehr {
 
@@ -14,16 +14,21 @@ struct StepReport {
   double rate = 0;
 };
 
-// A model in training, in memory. Each step is one compiled program: noise, loss, gradients and update.
-// It learns from all the data that it is given: holding some out is the caller's job.
+// A model in training, in memory. It learns from all the data that it is given: holding some out is the
+// caller's job.
+//
+// A step is one compiled program: noise, loss, gradients and update. If ranks share the batch, or it is taken
+// in parts, one program gives each part's share of the gradients and another applies their sum.
 class Trainer {
  public:
   Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions& options = {});
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
 
+  // Every rank must call it. If it does not fit in memory, it takes the batch in more parts.
   void step();
   int64_t steps_done() const { return steps_done_; }
+  int64_t parts() const { return parts_; }
 
   // Throws if a loss or gradient has not been finite, naming the step and the op that began it. The weights
   // are then those from before that step.
@@ -31,30 +36,42 @@ class Trainer {
   StepReport report();
 
   // The moving average of the weights, which is the model to use.
-  Model model() const;
-  NamedTensors averaged_weights() const { return adam_.averaged_weights(); }
+  Model model() const { return model_.with_weights(averaged_weights()); }
+  NamedTensors averaged_weights() const { return optimizer_.averaged_weights(); }
 
   // All that a later trainer needs to go on exactly as this one would.
   NamedTensors state() const;
   void restore(const NamedTensors& saved);
 
-  ProgramStats stats() const { return step_.stats(); }
+  ProgramStats stats() const { return whole_step_.stats(); }
 
  private:
-  ValueAnd<Tensors> loss_on(const Tensor& batch) const;
+  // Examples, and their labels if the model takes them.
+  Tensors batch_for(Batches& batches, int64_t step) const;
+  // The loss, each weight's gradient, and each change to the objective's state. Over parts, these add up.
+  Tensors lesson_from(const Tensors& batch, const std::optional<Key::Part>& part) const;
+  void learn(const Tensors& lesson) const;
+  Tensors summed_over_parts(const Tensors& batch) const;
   std::string first_non_finite_op(int64_t step) const;
-  void learn_from(const Tensor& batch) const;
   std::map<std::string, Variable> variables() const;
 
   Recipe recipe_;
+  Dataset data_;
   Key key_;
   Model model_;
-  Adam adam_;
+  Optimizer optimizer_;
+  Parameters objective_state_;
+  Objective objective_;
+  Rows rows_;  // this rank's
+  int64_t parts_;
   std::unique_ptr<Batches> batches_;
+  Buckets buckets_;
   Variable loss_total_;
   Variable loss_count_;
   Variable gradient_norm_;
-  CompiledFunction<void(const Tensor&)> step_;
+  CompiledFunction<void(const Tensors&)> whole_step_;
+  CompiledFunction<Tensors(const Tensors&)> part_step_;
+  CompiledFunction<void(const Tensors&)> update_step_;
   int64_t steps_done_ = 0;
 };
 

@@ -33,22 +33,19 @@ class WeightGrad final : public Kernel {
         depth_(std::ssize(pass_.phases) * phase_depth_),
         depth_blocks_(ceil_div(depth_, kBlock)),
         blocks_(depth_blocks_ * ceil_div(kernel_[0], kBlock)),
-        parts_(std::clamp<int64_t>(ceil_div(settings.threads, blocks_), 1, ceil_div(tiles_, 16))) {}
+        sums_{kernel_.product(),
+              std::clamp<int64_t>(ceil_div(settings.threads, blocks_), 1, ceil_div(tiles_, 16))} {}
 
-  size_t workspace_bytes() const override { return (parts_ - 1) * kernel_.product() * sizeof(float); }
+  size_t workspace_bytes() const override { return sums_.workspace_bytes(); }
 
-  // With fewer blocks than threads, the tiles are split as well, and the parts added in a fixed order.
+  // With fewer blocks than threads, the tiles are split as well.
   void run(const Operands& operands) const override {
-    const int64_t size = kernel_.product();
-    auto* spare = reinterpret_cast<float*>(operands.workspace);
-    parallel_for(settings_.threads, parts_ * blocks_, [&](int64_t task) {
+    parallel_for(settings_.threads, sums_.parts * blocks_, [&](int64_t task) {
       const int64_t part = task / blocks_;
-      run_block(operands, task % blocks_, Share(tiles_, parts_, part),
-                part == 0 ? operands.at(2) : spare + (part - 1) * size, part == 0 && settings_.accumulate);
+      run_block(operands, task % blocks_, Share(tiles_, sums_.parts, part), sums_.place_of(part, operands),
+                part == 0 && settings_.accumulate);
     });
-    for (int64_t part = 1; part < parts_; ++part) {
-      add_into(operands.at(2), spare + (part - 1) * size, size, settings_.threads);
-    }
+    sums_.add_up(operands, settings_.threads);
   }
 
  private:
@@ -115,7 +112,7 @@ class WeightGrad final : public Kernel {
   int64_t depth_;
   int64_t depth_blocks_;
   int64_t blocks_;
-  int64_t parts_;
+  PartialSums sums_;
 };
 
 }  // namespace

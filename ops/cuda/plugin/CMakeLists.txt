@@ -16,7 +16,5 @@ target_compile_options(lehr_cuda_objects PUBLIC -idirafter${CUDNN_INCLUDE_DIR} -
 target_link_libraries(lehr_cuda_objects PUBLIC fmt::fmt CUDA::toolkit ${CUDNN_LIBRARY})
 target_link_options(lehr_cuda_objects INTERFACE LINKER:--allow-shlib-undefined)
 
-add_library(lehr-cuda MODULE compiler.cpp)
+lehr_plugin(cuda compiler.cpp)
 target_link_libraries(lehr-cuda PRIVATE lehr_cuda_objects CUDA::cudart CUDA::cublas CUDA::nvrtc)
-set_target_properties(lehr-cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_dependencies(lehr_ops lehr-cuda)

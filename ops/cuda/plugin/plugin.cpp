@@ -76,6 +76,7 @@ class CudaRuntime final : public Runtime {
 
   void zero(void* memory, size_t bytes) override { LEHR_CALL(cudaMemsetAsync, memory, 0, bytes, stream_); }
   void wait() override { LEHR_CALL(cudaStreamSynchronize, stream_); }
+  void* stream() override { return static_cast<cudaStream_t>(stream_); }
 
   Function load(const std::string& image, const std::string& name) override {
     cudaLibrary_t library = nullptr;  // It stays loaded.

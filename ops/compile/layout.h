@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace lehr::cpu {
+namespace lehr {
 
 // A walk over several arrays at once, on as few axes as their strides allow. There is at least one axis.
 struct Layout {
@@ -31,4 +31,4 @@ struct Layout {
   std::vector<Strides> strides;
 };
 
-}  // namespace lehr::cpu
+}  // namespace lehr

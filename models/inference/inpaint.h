@@ -1,0 +1,12 @@
+#pragma once
+
+#include <lehr/models/inference/sample.h>
+
+namespace lehr {
+
+// Samples the values of a batch where `hidden` is true, given the others, which come back unchanged. `hidden`
+// broadcasts against the batch. What the hidden places held is never read.
+Tensor inpaint(const Target& target, const Tensor& examples, const Tensor& hidden, const Key& key,
+               std::optional<int64_t> steps = std::nullopt, const OnProgress& on_progress = {});
+
+}  // namespace lehr

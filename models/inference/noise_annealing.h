@@ -1,0 +1,24 @@
+#pragma once
+
+// Samplers for noise-conditioned energies. Each starts from examples with noise of the first of `levels`,
+// takes a step from each level to the next, and from the last to none.
+
+#include <lehr/autodiff/random.h>
+#include <lehr/models/energy.h>
+#include <lehr/models/inference/chains.h>
+
+namespace lehr {
+
+// From highest to lowest, evenly spaced in σ^(1/7) (Karras et al.).
+std::vector<double> noise_schedule(double highest, double lowest, int64_t count);
+
+// Heun's method for the flow dx/dσ = σ·∇E(x, σ): two gradients a step, and no randomness.
+Tensor heun(const Energy& energy, Tensor start, const std::vector<double>& levels,
+            const OnProgress& on_progress = {});
+
+// Langevin dynamics with steps in proportion to σ² (Song and Ermon), and one gradient a step. It also suits
+// sums of energies, whose total weight is `strength`.
+Tensor noise_langevin(const Energy& energy, Tensor start, const std::vector<double>& levels, const Key& key,
+                      double strength = 1, const OnProgress& on_progress = {});
+
+}  // namespace lehr

@@ -1,0 +1,164 @@
+// Which sampler suits which model, and how each is started and ended.
+
+#include <lehr/models/inference/sample.h>
+
+#include <fmt/ranges.h>
+#include <lehr/autodiff/compile.h>
+#include <lehr/autodiff/functions.h>
+#include <lehr/models/inference/denoise.h>
+#include <lehr/models/inference/langevin.h>
+#include <lehr/models/inference/noise_annealing.h>
+
+#include <cmath>
+#include <ranges>
+
+namespace lehr {
+namespace {
+
+double lowest_level(const Model& model) { return model.lowest_sigma.value_or(0.01); }
+double highest_level(const Model& model) { return model.highest_sigma.value_or(10); }
+
+std::vector<double> levels_of(const Model& model, const Sampling& sampling) {
+  return noise_schedule(highest_level(model), lowest_level(model), *sampling.steps);
+}
+
+// A Gaussian with the data's mean and deviation, under the model's strongest noise if it takes noise.
+Tensor spread_like_data(const Target& target, const Tensor& noise) {
+  const Model& model = target.model;
+  const double sigma = model.takes_noise() ? highest_level(model) / std::sqrt(target.strength) : 0;
+  return model.architecture.mean + std::hypot(model.architecture.deviation, sigma) * noise;
+}
+
+// Takes away the noise that is part of the model's density.
+Tensor last_jump(const Target& target, const Tensor& x, int64_t step) {
+  const Model& model = target.model;
+  if (model.calibrated) return x;
+  const double sigma = model.takes_noise() ? lowest_level(model) : model.usual_sigma();
+  const Energy energy = (target.energy / target.strength).at_noise(model.takes_noise() ? sigma : 0);
+  Tensor jumped = compile([&](const Tensor& y) { return denoising_jump(energy, y, sigma); })(x);
+  check_bounded(jumped, step);
+  return jumped;
+}
+
+Samples by_langevin(const Target& target, const Tensor& noise, const Key& key, const Sampling& sampling) {
+  const Model& model = target.model;
+  const double shorten = 1 / std::sqrt(std::max(1.0, target.strength));
+  std::vector<double> temperatures = annealing_schedule(*sampling.steps);
+  if (model.calibrated) {
+    for (double& temperature : temperatures) temperature = std::clamp(temperature / 10, 1.0, 4.0);
+    return {langevin(target.energy, spread_like_data(target, noise),
+                     shorten * model.architecture.deviation / 10, temperatures, key, sampling.on_progress)};
+  }
+  // Chains stay within the noise that the model has seen: at temperature T they spread by σ₀√T.
+  const double widest = std::min(1.0, model.highest_sigma.value_or(1));
+  for (double& temperature : temperatures) temperature = std::min(temperature, std::pow(widest / kSigma0, 2));
+  // The schedule is made for an energy on the scale of σ₀.
+  const Energy energy = std::pow(model.usual_sigma() / kSigma0, 2) * target.energy;
+  const Tensor start = (model.units.unit_range ? 0.5 : 0) + widest * noise;
+  const Tensor cooled =
+      langevin(energy, start, shorten * kLangevinStepSize, temperatures, key, sampling.on_progress);
+  return {last_jump(target, cooled, *sampling.steps)};
+}
+
+Samples by_noise_langevin(const Target& target, const Tensor& noise, const Key& key,
+                          const Sampling& sampling) {
+  return {noise_langevin(target.energy, spread_like_data(target, noise), levels_of(target.model, sampling),
+                         key, target.strength, sampling.on_progress)};
+}
+
+Samples by_heun(const Target& target, const Tensor& noise, const Key&, const Sampling& sampling) {
+  return {heun(target.energy, spread_like_data(target, noise), levels_of(target.model, sampling),
+               sampling.on_progress)};
+}
+
+// Down the noise levels, or else from a Gaussian like the data to the energy as it cools from T = 100.
+Bridge bridge_to(const Target& target) {
+  const Model& model = target.model;
+  if (model.takes_noise()) {
+    return [&](const Tensor& position) {
+      return target.energy.at_noise(highest_level(model) *
+                                    pow(lowest_level(model) / highest_level(model), position));
+    };
+  }
+  return [&](const Tensor& position) -> Energy {
+    return [&, share = pow(100, position - 1)](const Tensor& x) {
+      const Tensor away = (x - model.architecture.mean) / model.architecture.deviation;
+      return share * target.energy(x) + (1 - share) / 2 * squared_norm(away, feature_axes(x));
+    };
+  };
+}
+
+Samples by_hmc(const Target& target, const Tensor& noise, const Key& key, const Sampling& sampling) {
+  const Chains chains = hamiltonian(bridge_to(target), spread_like_data(target, noise), *sampling.steps,
+                                    sampling.leapfrogs, key, sampling.on_progress);
+  return {last_jump(target, chains.x, *sampling.steps), chains.report};
+}
+
+Samples by_mala(const Target& target, const Tensor& noise, const Key& key, const Sampling& sampling) {
+  return by_hmc(target, noise, key, {"hmc", sampling.steps, 1, sampling.on_progress});
+}
+
+constexpr SamplerKind kSamplers[] = {
+    {"langevin", "Langevin dynamics, annealed over temperature", kAnnealingSteps, 1, by_langevin},
+    {"noise-langevin", "Langevin dynamics, annealed over noise level", 200, 1, by_noise_langevin},
+    {"heun", "Heun's method for the flow from noise to data", 18, 2, by_heun},
+    {"mala", "Langevin proposals with a Metropolis test", 2000, 1, by_mala},
+    {"hmc", "Hamiltonian Monte Carlo", 250, 10, by_hmc},
+};
+
+const char* default_sampler(const Target& target) {
+  if (target.model.takes_noise()) return target.altered ? "noise-langevin" : "heun";
+  return target.model.calibrated ? "hmc" : "langevin";
+}
+
+}  // namespace
+
+std::span<const SamplerKind> samplers() { return kSamplers; }
+
+const SamplerKind& find_sampler(const std::string& name) {
+  const auto* const kind = std::ranges::find(kSamplers, name, &SamplerKind::name);
+  require(kind != std::end(kSamplers), "unknown sampler '{}': choose from {}", name,
+          fmt::format("{}", fmt::join(kSamplers | std::views::transform(&SamplerKind::name), ", ")));
+  return *kind;
+}
+
+Sampling resolved(const Target& target, Sampling sampling) {
+  constexpr int64_t kMostSteps = 100'000'000;
+  if (sampling.sampler.empty()) sampling.sampler = default_sampler(target);
+  const std::string& name = sampling.sampler;
+  sampling.steps = sampling.steps.value_or(find_sampler(name).steps);
+  require(*sampling.steps >= 0 && *sampling.steps <= kMostSteps,
+          "the number of steps must be from 0 to {}, not {}", kMostSteps, *sampling.steps);
+  const Model& model = target.model;
+  require(model.takes_noise() || (name != "heun" && name != "noise-langevin"),
+          "the sampler {} needs a noise-conditioned model, which this {} is not: use langevin, mala or hmc",
+          name, model.architecture.name);
+  require(
+      !model.takes_noise() || name != "langevin",
+      "the sampler langevin anneals over temperature, but this {} is noise-conditioned: use noise-langevin",
+      model.architecture.name);
+  require(!target.altered || name != "heun",
+          "the sampler heun follows the noise of one model at temperature 1: use noise-langevin or hmc");
+  return sampling;
+}
+
+Samples sample_encoded(const Target& target, const Shape& batch, const Key& key, const Sampling& sampling) {
+  const Sampling settled = resolved(target, sampling);
+  const Variables& weights = target.model.parameters.variables();
+  const Tensor noise = normal(batch, key.fold(0), weights.empty() ? DType::f32 : weights[0].spec().dtype);
+  return find_sampler(settled.sampler).run(target, noise, key.fold(1), settled);
+}
+
+Samples draw_samples(const Target& target, int64_t count, const Key& key, const Sampling& sampling) {
+  Samples samples =
+      sample_encoded(target, target.model.architecture.example.inserted(0, count), key, sampling);
+  samples.values = target.model.units.decode(samples.values);
+  return samples;
+}
+
+Tensor sample(const Model& model, int64_t count, const Key& key, std::optional<int64_t> steps,
+              const OnProgress& on_progress) {
+  return draw_samples(model, count, key, {.steps = steps, .on_progress = on_progress}).values;
+}
+
+}  // namespace lehr

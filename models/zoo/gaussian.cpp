@@ -1,0 +1,55 @@
+// A Gaussian, stored by its principal axes and their variances, so that adding noise is adding σ² to those.
+// The axes are a product of `width` reflections at most: with fewer than there are columns, that many axes
+// are free.
+
+#include <lehr/autodiff/functions.h>
+#include <lehr/models/zoo/zoo.h>
+
+#include <cmath>
+#include <numbers>
+
+namespace lehr {
+namespace {
+
+struct Gaussian {
+  Gaussian(const Parameters& parameters, const Architecture& architecture)
+      : columns(architecture.example.product()),
+        noise_input(architecture.noise_input),
+        centre(parameters.add("mean", full({columns}, architecture.mean))),
+        log_variance(parameters.add("log_variance", full({columns}, 2 * std::log(architecture.deviation)))),
+        mirrors(parameters.uniform("mirrors", {std::min(columns, architecture.width), columns}, 1)) {}
+
+  Tensor variances(const Condition& condition, const Tensor& rows) const {
+    return noise_input ? exp(log_variance) + square(condition.sigma_like(rows)) : exp(log_variance);
+  }
+
+  Tensor operator()(const Tensor& x, const Condition& condition) const {
+    const Tensor normals = mirrors / sqrt(squared_norm(mirrors, 1, Keep::dims));
+    Tensor z = flatten(x) - centre;
+    for (int64_t i = 0; i < normals.size(0); ++i) {
+      const Tensor normal = slice(normals, 0, i, i + 1);
+      z = z - 2 * linear(z, normal) * normal;
+    }
+    return sum(square(z) / variances(condition, z), 1) / 2;
+  }
+
+  Tensor log_z(const Condition& condition) const {
+    return sum(log(2 * std::numbers::pi * variances(condition, unsqueeze(centre, 0)))) / 2;
+  }
+
+  int64_t columns;
+  bool noise_input;
+  Variable centre;
+  Variable log_variance;
+  Variable mirrors;
+};
+
+}  // namespace
+
+EnergyKind gaussian() {
+  EnergyKind kind = energy_kind<Gaussian>("gaussian", "one correlated Gaussian, with an exact log Z");
+  kind.options = {"noise input"};
+  return kind;
+}
+
+}  // namespace lehr

@@ -1,0 +1,49 @@
+#include <lehr/train/objectives/contrastive.h>
+
+#include <lehr/autodiff/functions.h>
+#include <lehr/models/inference/hamiltonian.h>
+
+namespace lehr {
+namespace {
+
+constexpr double kRestartChance = 0.02;  // so that no chain stays lost where the energy is flat
+constexpr double kFirstStepSize = 0.05;
+
+Tensor own_part(const Variable& whole, const Tensor& batch, const Key& key) {
+  return key.part() ? take(whole, places_in(batch, key)) : whole.value();
+}
+
+void store_part(const Variable& whole, const Tensor& part, const Key& key) {
+  if (!key.part()) return whole.assign(part);
+  const Tensor places = per_example(places_in(part, key), part);
+  whole.assign(scatter_add(whole, places, part - own_part(whole, part, key), 0));
+}
+
+}  // namespace
+
+Objective pcd(const Parameters& state, const Shape& batch, int64_t steps) {
+  require(steps >= 0 && steps <= 200, "chain-steps must be from 0 to 200, not {}", steps);
+  const Variable chains = state.add("chains", zeros(batch));
+  const Variable step_sizes = state.add("step_sizes", zeros({batch[0]}));  // 0 until the first call
+
+  return [=](const Energy& energy, const Tensor& clean, const Key& key) {
+    const Tensor earlier = own_part(step_sizes, clean, key);
+    const Tensor restarts = (earlier == 0) | (uniform(earlier.shape(), key) < kRestartChance);
+    const Tensor start = where(per_example(restarts, clean), clean, own_part(chains, clean, key));
+
+    ChainState chain = ChainState::at(energy, start);
+    Tensor step_size = where(earlier == 0, kFirstStepSize, earlier);
+    Tensor accepted = zeros_like(step_size);
+    for (int64_t step = 0; step < steps; ++step) {
+      chain = hamiltonian_move(energy, chain, step_size, 1, key.fold(step));
+      accepted = accepted + chain.acceptance / static_cast<double>(steps);
+    }
+    if (steps > 0) step_size = clamp(adapted_step_size(step_size, accepted, 1, scalar(0.1)), 1e-6, 1e3);
+
+    store_part(step_sizes, step_size, key);
+    store_part(chains, chain.x, key);
+    return mean(energy(clean) - energy(stop_gradient(chain.x)));
+  };
+}
+
+}  // namespace lehr

@@ -1,0 +1,70 @@
+#include <lehr/train/run/first_model.h>
+
+#include <lehr/autodiff/elementwise.h>
+#include <lehr/models/files/model_file.h>
+
+#include <cmath>
+#include <utility>
+
+namespace lehr {
+namespace {
+
+// From images spread evenly through the data. Tables are standardised, and need none.
+void measure_pixels(const Dataset& data, Architecture& architecture) {
+  constexpr int64_t kEnoughValues = 1 << 20;
+  constexpr double kLeastDeviation = 0.01;
+  std::vector<float> values(data.example().product());
+  const int64_t count = std::min(data.size(), std::max<int64_t>(16, kEnoughValues / std::ssize(values)));
+  double total = 0;
+  double squares = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    data.read(i * data.size() / count, values);
+    for (const double value : values) {
+      total += value;
+      squares += value * value;
+    }
+  }
+  const auto size = static_cast<double>(count * values.size());
+  architecture.mean = total / size;
+  architecture.deviation = std::sqrt(
+      std::max(squares / size - architecture.mean * architecture.mean, kLeastDeviation * kLeastDeviation));
+}
+
+Model continued(const Recipe& recipe, const Architecture& wanted, const Units& units) {
+  Model model = load_model(recipe.init);
+  require(format_as(model.architecture) == format_as(wanted), "{} is a {}, so it cannot start a {}",
+          recipe.init, model.architecture, wanted);
+  // The weights only make sense under the standardisation that they were trained with.
+  const Units earlier = std::exchange(model.units, units);
+  if (earlier.shift.defined()) {
+    model.units.shift = where(earlier.scale > 0, earlier.shift, model.units.shift);
+    model.units.scale = where(earlier.scale > 0, earlier.scale, model.units.scale);
+  }
+  if (!earlier.columns.empty()) model.units.columns = earlier.columns;
+  return model;
+}
+
+}  // namespace
+
+Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
+  Architecture architecture = recipe.architecture(data.example());
+  if (recipe.conditional) {
+    require(!data.classes().empty(),
+            "--conditional needs labels: keep images in a subfolder for each class, or give --labels");
+    architecture.classes = data.classes();
+  }
+  if (data.is_images()) measure_pixels(data, architecture);
+  Model model = recipe.init.empty() ? Model(architecture, Parameters(key))
+                                    : continued(recipe, architecture, data.units());
+  if (recipe.init.empty()) model.units = data.units();
+
+  const Teaches teaches = find_objective(recipe.loss).teaches;
+  const auto unless = [](bool absent, double sigma) { return absent ? std::nullopt : std::optional(sigma); };
+  model.calibrated = teaches == Teaches::density;
+  model.lowest_sigma = unless(model.calibrated, recipe.sigma_min);
+  model.highest_sigma = unless(model.calibrated, recipe.sigma_max);
+  model.single_sigma = unless(teaches != Teaches::one_level, recipe.sigma_min);
+  return model;
+}
+
+}  // namespace lehr
