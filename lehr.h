@@ -9,6 +9,7 @@
 #include <lehr/models/inference/langevin.h>
 #include <lehr/models/inference/log_z.h>
 #include <lehr/models/inference/noise_annealing.h>
+#include <lehr/models/inference/outliers.h>
 #include <lehr/models/layers/attention.h>
 #include <lehr/models/layers/conditioning.h>
 #include <lehr/models/layers/head.h>

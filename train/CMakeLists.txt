@@ -1,9 +1,11 @@
 find_package(CLI11 2.4 CONFIG REQUIRED)
 find_package(Crc32c CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(indicators CONFIG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(libzip CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(toml11 4 CONFIG REQUIRED)
@@ -14,8 +16,8 @@ lehr_library(train)
 target_link_libraries(
   lehr_train
   PUBLIC lehr::models Threads::Threads
-  PRIVATE CLI11::CLI11 Crc32c::crc32c Iconv::Iconv indicators::indicators JPEG::JPEG libzip::zip PNG::PNG
-          toml11::toml11 ${EXIF_LIBRARY})
+  PRIVATE CLI11::CLI11 Crc32c::crc32c Eigen3::Eigen Iconv::Iconv indicators::indicators JPEG::JPEG libzip::zip
+          nlohmann_json::nlohmann_json PNG::PNG toml11::toml11 ${EXIF_LIBRARY})
 target_include_directories(lehr_train SYSTEM PRIVATE ${EXIF_INCLUDE_DIR})
 target_compile_definitions(lehr_train PRIVATE LEHR_VERSION="${PROJECT_VERSION}")
 

@@ -7,10 +7,11 @@ namespace lehr {
 void check_bounded(const Tensor& x, int64_t step) {
   constexpr double kFarthest = 1e4;
   const double farthest = x.size() > 0 ? max(abs(x)).item() : 0;
-  require(farthest <= kFarthest,
-          "the sampler diverged: by step {} a value had reached {:.3g}. Train the model longer, or with a "
-          "higher --sigma-max",
-          step, farthest);
+  if (farthest <= kFarthest) return;
+  throw Diverged(
+      fmt::format("the sampler diverged: by step {} a value had reached {:.3g}. Train the model longer, or "
+                  "with a higher --sigma-max",
+                  step, farthest));
 }
 
 Tensor run_chains(Tensor x, int64_t steps, const std::function<Tensor(const Tensor&, int64_t)>& move,

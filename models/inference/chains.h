@@ -8,7 +8,11 @@ namespace lehr {
 
 using OnProgress = std::function<void(int64_t done)>;
 
-// Throws if a value is not finite, or is beyond 10,000 in units in which the data has about unit spread.
+struct Diverged : Error {
+  using Error::Error;
+};
+
+// Throws that if a value is not finite, or is beyond 10,000 in units in which the data has about unit spread.
 void check_bounded(const Tensor& x, int64_t step);
 
 // Calls x = move(x, step) for each step from 0, and watches for divergence.

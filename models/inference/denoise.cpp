@@ -27,6 +27,14 @@ void check_can_denoise(const Model& model) {
           "this model was trained without noise, so it cannot denoise: train one with mdsm, dsm or ncdsm");
 }
 
+void check_noise_level(const Model& model, double sigma) {
+  require(sigma > 0 && std::isfinite(sigma), "--sigma must be a positive number, not {}", sigma);
+  const double highest = model.highest_sigma.value_or(sigma);
+  require(!model.takes_noise() || sigma <= 1.5 * highest,
+          "σ = {} is beyond this model, which was trained up to {}{}", sigma, highest,
+          model.units.unit_range ? ". White is 1, so divide a level out of 255 by 255" : "");
+}
+
 Tensor denoise(const Model& model, const Tensor& noisy, const Tensor& sigma) {
   check_can_denoise(model);
   model.check_batch(noisy.shape());

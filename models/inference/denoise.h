@@ -17,6 +17,9 @@ Tensor denoise(const Model& model, const Tensor& noisy, const Tensor& sigma);
 // Refuses a model that training never showed any noise.
 void check_can_denoise(const Model& model);
 
+// Refuses a level that is not positive, or is far above all that a noise-conditioned model was trained on.
+void check_noise_level(const Model& model, double sigma);
+
 // The level of the noise in each image, by a noise-conditioned model. A row of a table is too little to judge
 // by, so all rows get one estimate.
 Tensor estimate_noise(const Model& model, const Tensor& noisy);

@@ -17,12 +17,12 @@ std::string default_recipe(const TrainCommand& command, const Shape& example) {
 
   if (!given("model") && !given("init") && command.own_model.empty()) {
     if (images) return told.value_or(true) ? "unet" : "quick";
-    return told.value_or(example == Shape{2}) ? "points" : "table";
+    return told.value_or(true) ? "mlp" : "table";
   }
   if (flags.model == "unet") return told.value_or(true) ? "unet" : "unet-mdsm";
-  if (flags.model == "mlp") return told.value_or(false) ? "points" : "table";
+  if (flags.model == "mlp") return told.value_or(true) ? "mlp" : "table";
   if (std::ranges::count(builtin_recipes(), flags.model, &BuiltinRecipe::name) > 0) return flags.model;
-  if (told.value_or(false)) return images ? "unet" : "points";
+  if (told.value_or(false)) return images ? "unet" : "mlp";
   return images ? "quick" : "table";
 }
 

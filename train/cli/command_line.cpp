@@ -221,6 +221,9 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::IsMember({"denoising", "samples", "log-z"}));
+    command.add_option("--sigma", eval_.sigmas, "The noise levels to denoise, with commas between")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     command.add_option("-n", eval_.count, "Samples to draw")->capture_default_str();
     command.add_option("--sampler", eval_.sampler, "By default each model decides");
     command.add_option("--steps", eval_.steps, "Of the sampler");

@@ -66,6 +66,7 @@ struct EvalCommand {
   std::string training_data;
   std::string out;
   std::vector<std::string> only;
+  std::vector<double> sigmas;
   int64_t count = 1000;
   std::string sampler;
   std::optional<int64_t> steps;

@@ -1,4 +1,5 @@
 #include <fmt/ranges.h>
+#include <lehr/autodiff/shaping.h>
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/sample.h>
 #include <lehr/ops/profile.h>
@@ -64,11 +65,16 @@ void show_denoising(const Model& model, const Recipe& recipe, const DataSplit& d
   const bool held_out = data.held_out.size() > 0;
   const Tensor clean = bundled ? first_examples(load_dataset(bundled_images("test"), options_for(model)), 500)
                                : first_examples(held_out ? data.held_out : data.training, 100);
-  const std::vector<DenoisingTrial> trials = try_denoising(model, clean, Key(recipe.seed).fold(-1));
+  Tensors examples;
+  for (int64_t i = 0; i < clean.size(0); ++i) examples.push_back(slice(clean, 0, i, i + 1));
+  std::vector<DenoisingTrial> trials;
   std::string scores;
-  for (const DenoisingTrial& trial : trials)
-    scores += fmt::format("  {:.1f} dB at σ {:g}", trial.psnr, trial.sigma);
-  write_png(path, denoising_picture(clean, trials));
+  for (const double sigma : kUsualSigmas) {
+    trials.push_back(
+        try_denoising(model, examples, sigma, Told::nothing, Key(recipe.seed).fold(-1 - std::ssize(trials))));
+    scores += fmt::format("  {:.1f} dB at σ {:g}", trials.back().psnr, sigma);
+  }
+  write_png(path, denoising_picture(trials));
   fmt::print("blind denoising of {} {} images:{}\n", clean.size(0),
              bundled    ? "test"
              : held_out ? "held-out"

@@ -95,21 +95,24 @@ class PictureWriter : public ExampleWriter {
   PictureWriter(Path path, const Collection& like)
       : path_(std::move(path)), like_(like), shape_(common_shape(like, path_).inserted(0, like.size())) {
     constexpr int64_t kCopies = 8;  // made on the way to a grid
-    check_fits_in_memory(kCopies * shape_.product() * sizeof(float), "drawing every result in one picture");
+    if (!is_one_image())
+      check_fits_in_memory(kCopies * shape_.product() * sizeof(float), "drawing every result in one picture");
   }
 
   void add(const Example& result) override {
+    if (is_one_image()) return write_file(path_, png_like(result, like_[0]));
     values_.insert(values_.end(), result.values.begin(), result.values.end());
   }
 
   void finish() override {
-    if (like_.is_images() && like_.size() == 1)
-      return write_file(path_, png_like({shape_.without(0), values_}, like_[0]));
+    if (is_one_image()) return;
     const Tensor all = Tensor::from(values_, shape_);
     write_png(path_, like_.is_images() ? image_grid(all) : scatter_plot(all));
   }
 
  private:
+  bool is_one_image() const { return like_.is_images() && like_.size() == 1; }
+
   Path path_;
   const Collection& like_;
   Shape shape_;

@@ -26,16 +26,16 @@ RawArray cut(const RawArray& pixels, int axis, int64_t size, double where) {
 
 }  // namespace
 
-Dataset::Dataset(Collection collection, const Shape& example, Fit fit)
+Dataset::Dataset(Collection collection, const Shape& example, Fit fit, bool any_size)
     : collection_(std::make_shared<const Collection>(std::move(collection))), example_(example), fit_(fit) {
-  check_examples();
+  check_examples(any_size);
 }
 
 Dataset::Dataset(const Collection& collection) : Dataset(collection, collection[0].shape(), Fit::exact) {}
 
 Dataset::Dataset(const Tensor& examples) : Dataset(collect_array(array_of(examples))) {}
 
-void Dataset::check_examples() const {
+void Dataset::check_examples(bool any_size) const {
   int64_t first = 0;
   for (const RawArray& block : collection_->blocks()) {
     const Shape shape = block.shape().without(0);
@@ -43,12 +43,13 @@ void Dataset::check_examples() const {
     const bool convertible = is_images() && shape.rank() == 3 && can_convert_channels(shape[2], example_[2]);
     require(convertible || shape == example_, "the model takes examples of shape {}, but {} has shape {}",
             example_, name, shape);
-    require(fit_ != Fit::exact || shape.without(shape.rank() - 1) == example_.without(shape.rank() - 1),
+    require(any_size || fit_ != Fit::exact ||
+                shape.without(shape.rank() - 1) == example_.without(shape.rank() - 1),
             "the model takes images of {0}×{1}, but {2} is {3}×{4}: give --size {0}x{1} to resize, or "
             "--patch {0}x{1} "
             "to work piece by piece",
             example_[0], example_[1], name, shape[0], shape[1]);
-    require(fit_ != Fit::patch || (shape[0] >= example_[0] && shape[1] >= example_[1]),
+    require(any_size || fit_ != Fit::patch || (shape[0] >= example_[0] && shape[1] >= example_[1]),
             "{} is {}×{}, smaller than a patch of {}×{}", name, shape[0], shape[1], example_[0], example_[1]);
     first += block.shape()[0];
   }
@@ -91,10 +92,19 @@ Tensor Dataset::labels(std::span<const int64_t> indices) const {
   return Tensor::from(labels, {std::ssize(labels)});
 }
 
+Dataset Dataset::shuffled(int64_t count) const {
+  require(count >= 0 && count <= size(), "cannot choose {} of {} examples", count, size());
+  std::vector<int64_t> order = Shuffle(size(), size(), 0).indices(0);
+  order.resize(count);
+  for (int64_t& index : order) index = place_of(index);
+  Dataset part = *this;
+  part.subset_ = std::make_shared<std::vector<int64_t>>(std::move(order));
+  return part;
+}
+
 std::pair<Dataset, Dataset> Dataset::split(int64_t count) const {
   require(count >= 0 && count < size(), "cannot hold out {} of {} examples", count, size());
-  std::vector<int64_t> order = Shuffle(size(), size(), 0).indices(0);
-  for (int64_t& index : order) index = place_of(index);
+  std::vector<int64_t> order = *shuffled(size()).subset_;
   std::sort(order.begin() + count, order.end());
   std::pair parts(*this, *this);
   parts.first.subset_ = std::make_shared<std::vector<int64_t>>(order.begin() + count, order.end());

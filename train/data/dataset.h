@@ -17,7 +17,7 @@ struct Variation {
 class Dataset {
  public:
   // Refuses examples that `fit` and a change of channels cannot bring to the shape `example`.
-  Dataset(Collection collection, const Shape& example, Fit fit);
+  Dataset(Collection collection, const Shape& example, Fit fit, bool any_size = false);
   // Of examples that are all alike.
   explicit Dataset(const Collection& collection);
   explicit Dataset(const Tensor& examples);
@@ -40,7 +40,9 @@ class Dataset {
   // Places in classes(), as i64.
   Tensor labels(std::span<const int64_t> indices) const;
 
-  // The rest, and `count` examples chosen at random: the same ones every time.
+  // `count` examples in a random order: the same one every time.
+  Dataset shuffled(int64_t count) const;
+  // The rest, and those.
   std::pair<Dataset, Dataset> split(int64_t count) const;
 
   // Tables are standardised, and images are not.
@@ -50,7 +52,7 @@ class Dataset {
   std::string fingerprint() const;
 
  private:
-  void check_examples() const;
+  void check_examples(bool any_size) const;
   int64_t place_of(int64_t index) const;
 
   std::shared_ptr<const Collection> collection_;

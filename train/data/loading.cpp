@@ -176,12 +176,13 @@ Dataset load_dataset(const Path& path, const DataOptions& options) {
   return naming_file(path, [&] {
     DataOptions unused = options;
     const bool shrink = fit == Fit::resize && !options.keep_originals;
-    Collection collection = read_any(path, unused, {size.has_value(), shrink ? size : std::nullopt});
+    Collection collection =
+        read_any(path, unused, {size.has_value() || options.any_size, shrink ? size : std::nullopt});
     use_remaining_options(collection, unused);
     Shape example = collection[0].shape();
     require(collection.is_images() || !size, "{} is for images, but this is a table", flag);
     if (collection.is_images()) example = size.value_or(example.range(0, 2)).inserted(2, collection.channels);
-    return Dataset(std::move(collection), options.example.value_or(example), fit);
+    return Dataset(std::move(collection), options.example.value_or(example), fit, options.any_size);
   });
 }
 

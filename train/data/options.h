@@ -21,6 +21,9 @@ struct DataOptions {
   std::optional<Shape> example;
   std::vector<std::string> columns;
 
+  // Images may be of any size, as for a fully convolutional model. Only Pieces can then read them.
+  bool any_size = false;
+
   // Images that `size` will shrink stay whole in memory, so that results can be given back at their size.
   bool keep_originals = false;
 };

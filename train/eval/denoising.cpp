@@ -1,37 +1,92 @@
 #include <lehr/train/eval/denoising.h>
 
-#include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
-#include <lehr/models/inference/denoise.h>
+#include <lehr/models/layers/conv.h>
 #include <lehr/train/data/pictures.h>
+#include <lehr/train/use/denoise_data.h>
 
-#include <numbers>
+#include <cmath>
 
 namespace lehr {
+namespace {
 
-double psnr(const Tensor& images, const Tensor& clean) {
-  return -10 / std::numbers::ln10 * mean(log(mean(square(images - clean), feature_axes(clean)))).item();
+constexpr size_t kMostShown = 12;
+
+Tensor shown(const Tensors& examples) {
+  constexpr int64_t kLongestSide = 128;
+  Shape shape = examples[0].shape();
+  if (shape.rank() != 4) return {};
+  const std::span first = std::span(examples).first(std::min(examples.size(), kMostShown));
+  for (const Tensor& image : first) {
+    for (const int axis : {1, 2}) shape[axis] = std::min({shape[axis], image.size(axis), kLongestSide});
+  }
+  Tensors middles;
+  for (const Tensor& image : first) middles.push_back(crop_to(image, shape));
+  return concat(middles, 0);
 }
 
-std::vector<DenoisingTrial> try_denoising(const Model& model, const Tensor& clean, const Key& key) {
-  const auto blindly = compile([&](const Tensor& noisy) { return denoise(model, noisy); });
-  std::vector<DenoisingTrial> trials;
-  for (const double sigma : {0.1, 0.2, 0.3, 0.5, 1.0}) {
-    const Tensor noisy = clean + sigma * normal_like(clean, key.fold(std::ssize(trials)));
-    const Tensor denoised = blindly(noisy);
-    trials.push_back({sigma, noisy, denoised, psnr(denoised, clean)});
-  }
-  return trials;
+// The same energy, for examples that are encoded already, and without clipping.
+Model unitless(Model model) {
+  model.units = {.fit = model.units.fit};
+  return model;
 }
 
-Tensor denoising_picture(const Tensor& clean, const std::vector<DenoisingTrial>& trials) {
-  const int64_t shown = std::min<int64_t>(clean.size(0), 12);
-  Tensors rows = {slice(clean, 0, 0, shown)};
-  for (const DenoisingTrial& trial : trials) {
-    rows.push_back(slice(trial.noisy, 0, 0, shown));
-    rows.push_back(slice(trial.denoised, 0, 0, shown));
+}  // namespace
+
+Tensors examples_to_denoise(const Dataset& data, int64_t most) {
+  constexpr int64_t kMostValues = 12'000'000;
+  constexpr int64_t kLongestSide = 2048;
+  Tensors examples;
+  for (int64_t values = 0; values < kMostValues && std::ssize(examples) < std::min(most, data.size());
+       values += examples.back().size()) {
+    const int64_t index = std::ssize(examples);
+    if (!data.is_images() || data.fit() == Fit::resize) {
+      examples.push_back(data.rows(index, 1));
+      continue;
+    }
+    RawArray pixels = data.collection()[index];
+    for (const int axis : {0, 1})
+      pixels = pixels.sliced(axis, 0, std::min(pixels.shape()[axis], kLongestSide));
+    const Example image = with_channels(read_pixels(pixels), data.example()[2]);
+    examples.push_back(Tensor::from(image.values, image.shape.inserted(0, 1)));
   }
-  return image_grid(concat(rows, 0), shown);
+  return examples;
+}
+
+DenoisingTrial try_denoising(const Model& model, const Tensors& examples, double sigma, Told told,
+                             const Key& key) {
+  Tensors clean;
+  Tensors noisy;
+  Collection collection;
+  for (const Tensor& example : examples) {
+    clean.push_back(model.units.encode(example));
+    noisy.push_back(clean.back() + sigma * normal_like(example, key.fold(std::ssize(noisy))));
+    collection.append(RawArray::of(noisy.back().values<float>(), example.shape()));
+  }
+  const Model plain = unitless(model);
+  const Dataset data(std::move(collection), model.architecture.example, Fit::exact, true);
+  const std::optional<double> given = told == Told::sigma ? std::optional(sigma) : std::nullopt;
+
+  DenoisingTrial trial{sigma};
+  Tensors denoised;
+  const auto count = static_cast<double>(examples.size());
+  denoise_data(plain, data, noise_levels_of(plain, data, given), [&](const Example& result) {
+    const Tensor& truth = clean[denoised.size()];
+    const Tensor raw = Tensor::from(result.values, truth.shape());
+    denoised.push_back(model.units.unit_range ? clamp(raw, 0, 1) : raw);
+    trial.loss += mean(square(raw - truth)).item() / (sigma * sigma) / count;
+    trial.psnr -= 10 * std::log10(std::max(1e-10, mean(square(denoised.back() - truth)).item())) / count;
+  });
+  trial.clean = shown(clean);
+  trial.noisy = shown(noisy);
+  trial.denoised = shown(denoised);
+  return trial;
+}
+
+Tensor denoising_picture(const std::vector<DenoisingTrial>& trials) {
+  Tensors rows = {trials[0].clean};
+  for (const DenoisingTrial& trial : trials) rows.insert(rows.end(), {trial.noisy, trial.denoised});
+  return image_grid(concat(rows, 0), rows[0].size(0));
 }
 
 }  // namespace lehr

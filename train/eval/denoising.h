@@ -1,24 +1,34 @@
 #pragma once
 
-#include <lehr/models/model.h>
+#include <lehr/train/data/dataset.h>
 
 namespace lehr {
 
-// The mean over images of the peak signal-to-noise ratio in dB, for a peak of 1.
-double psnr(const Tensor& images, const Tensor& clean);
+inline constexpr std::array kUsualSigmas = {0.1, 0.2, 0.3, 0.5, 1.0};
 
 struct DenoisingTrial {
   double sigma = 0;
+  // In dB for a peak of 1, with results clipped as the model's units say: the mean over the examples.
+  double psnr = 0;
+  double loss = 0;  // the mean squared error over σ², without clipping
+  // The first few examples, or the middle of large images, before and after.
+  Tensor clean;
   Tensor noisy;
   Tensor denoised;
-  double psnr = 0;
 };
 
-// Adds unclipped noise of several strengths to images, and denoises them without telling the model how
-// strong.
-std::vector<DenoisingTrial> try_denoising(const Model& model, const Tensor& clean, const Key& key);
+enum class Told : bool { nothing, sigma };
 
-// The first few clean images, and under them a noisy and a denoised row for each trial.
-Tensor denoising_picture(const Tensor& clean, const std::vector<DenoisingTrial>& trials);
+// Adds unclipped noise to examples as the model sees them, and takes it out as `lehr denoise` does. Images
+// may differ in size if the model allows that.
+DenoisingTrial try_denoising(const Model& model, const Tensors& examples, double sigma, Told told,
+                             const Key& key);
+
+// Up to `most` examples for that: the first, and no more than 12 million values. Images
+// stay whole if the model works on patches.
+Tensors examples_to_denoise(const Dataset& data, int64_t most);
+
+// The clean images, and under them a noisy and a denoised row for each trial.
+Tensor denoising_picture(const std::vector<DenoisingTrial>& trials);
 
 }  // namespace lehr

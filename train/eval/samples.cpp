@@ -10,11 +10,15 @@ Tensor first_examples(const Dataset& data, int64_t most) {
   return data.rows(0, std::min({data.size(), most, ceil_div(kMostValues, data.example().product())}));
 }
 
+Dataset shuffled_part(const Dataset& data, int64_t most) {
+  constexpr int64_t kMostValues = 1 << 26;
+  return data.shuffled(std::min({data.size(), most, 1 + ceil_div(kMostValues, data.example().product())}));
+}
+
 Tensor samples_picture(const Model& model, const Tensor& samples, const Dataset& data) {
   if (data.is_images()) return image_grid(samples);
-  // Tables are often sorted, so their first rows would not show the whole.
   constexpr int64_t kMostPoints = 5000;
-  const Dataset shown = data.size() > kMostPoints ? data.split(kMostPoints).second : data;
+  const Dataset shown = shuffled_part(data, kMostPoints);
   const Landscape energy = compile([&](const Tensor& points) { return model(points); });
   return scatter_plot(samples, first_examples(shown, kMostPoints), samples.size(1) == 2 ? energy : nullptr);
 }

@@ -1,0 +1,99 @@
+#include <lehr/train/eval/sample_judge.h>
+
+#include <lehr/autodiff/functions.h>
+#include <lehr/train/eval/distances.h>
+#include <lehr/train/eval/neighbours.h>
+#include <lehr/train/eval/samples.h>
+
+#include <numeric>
+
+namespace lehr {
+namespace {
+
+constexpr const char* kRealData = "real data";
+constexpr int64_t kMostReferences = 10'000;
+constexpr size_t kMostClassesListed = 20;
+
+const char* remark_on_features(const Dataset& training) {
+  if (!training.is_images()) return "Distances are between the standardised columns.";
+  if (training.classes().size() < 2)
+    return "The data has no classes, so distances are in a random network's features. They are not Inception "
+           "scores.";
+  return "Distances are in the features of a small classifier trained on this data, and are not Inception "
+         "scores. The classes of samples are model-labelled, by that classifier.";
+}
+
+void report_nearness(Report& report, const std::string& column, const std::vector<Neighbour>& neighbours) {
+  std::vector<double> distances;
+  for (const Neighbour& neighbour : neighbours) distances.push_back(neighbour.distance);
+  std::ranges::sort(distances);
+  report.set(column, {"nearest_median", "to the nearest training example, median"},
+             distances[distances.size() / 2]);
+  report.set(column, {"nearest_percentile", "  the closest 1% are within"},
+             distances[distances.size() / 100]);
+}
+
+}  // namespace
+
+SampleJudge::SampleJudge(const Dataset& reference, const Dataset& training, Report& report)
+    : reference_(reference), training_(training), report_(report), units_(training.units()) {
+  require(reference.size() >= 2, "there must be at least 2 examples to compare samples with");
+  if (training.is_images()) classifier_.emplace(training);
+  const Dataset some = shuffled_part(reference, kMostReferences);
+  const Classifier::Verdict verdict = look_at(some.rows(0, some.size()));
+  reference_features_ = verdict.features;
+  report.remark(remark_on_features(training));
+  if (!classifier_ || training.classes().size() < 2 || reference.classes() != training.classes()) return;
+  std::vector<int64_t> all(some.size());
+  std::iota(all.begin(), all.end(), 0);
+  report.set(kRealData, {"classifier_accuracy", "the classifier's accuracy on --data"},
+             mean(cast(some.labels(all) == Tensor::from(verdict.labels, {some.size()}), DType::f32)).item());
+}
+
+Classifier::Verdict SampleJudge::look_at(const Tensor& examples) const {
+  return classifier_ ? (*classifier_)(examples) : Classifier::Verdict{units_.encode(examples)};
+}
+
+void SampleJudge::compare(const std::string& column, const Tensor& examples) const {
+  const auto [features, labels] = look_at(examples);
+  report_.set(column, {"samples", "samples"}, static_cast<double>(examples.size(0)));
+  report_.set(column, {"frechet_distance", "Fréchet distance"},
+              frechet_distance(features, reference_features_));
+  report_.set(column, {"kernel_distance", "kernel distance"}, kernel_distance(features, reference_features_));
+  const std::vector<std::string>& classes = training_.classes();
+  if (!classifier_ || classes.size() < 2) return;
+
+  std::vector<double> shares(classes.size());
+  for (const int64_t label : labels) shares[label] += 1 / static_cast<double>(labels.size());
+  report_.set(column, {"classes_found", fmt::format("classes found, of {}", classes.size())},
+              static_cast<double>(std::ssize(shares) - std::ranges::count(shares, 0)));
+  report_.set(column, {"rarest_class_share", "share of the rarest class"}, std::ranges::min(shares));
+  for (size_t i = 0; i < classes.size() && classes.size() <= kMostClassesListed; ++i)
+    report_.set(column, {"share_" + classes[i], "  share of class " + classes[i]}, shares[i]);
+}
+
+void SampleJudge::judge_real_data(int64_t count) const {
+  const auto some_of = [&](const Dataset& data) {
+    const Dataset part = shuffled_part(data, count);
+    return part.rows(0, part.size());
+  };
+  if (&training_ != &reference_) {
+    compare(kRealData, some_of(training_));
+    return report_nearness(report_, kRealData, nearest_neighbours(some_of(reference_), training_, units_));
+  }
+  compare(kRealData, some_of(reference_));
+  const auto [rest, held] = reference_.split(std::min(count, ceil_div(reference_.size(), 10)));
+  report_nearness(report_, kRealData, nearest_neighbours(some_of(held), rest, units_));
+  report_.remark(
+      "Without --training-data, --data stands in for it, and the real examples are among those they are "
+      "compared with.");
+}
+
+Tensor SampleJudge::judge(const std::string& column, const Tensor& samples) const {
+  compare(column, samples);
+  const std::vector<Neighbour> neighbours = nearest_neighbours(samples, training_, units_);
+  report_nearness(report_, column, neighbours);
+  return training_.is_images() ? neighbours_picture(samples, neighbours, training_) : Tensor();
+}
+
+}  // namespace lehr

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <lehr/train/data/dataset.h>
+
+namespace lehr {
+
+// Which values of each example are hidden: one mask for all of them, or one each.
+class Masks {
+ public:
+  // Refuses masks that do not fit the data.
+  Masks(const Path& path, const Dataset& data);
+
+  // 1 where a value is hidden and 0 elsewhere. An image's mask has its size and one channel.
+  Example operator[](int64_t index) const;
+
+ private:
+  Collection masks_;
+};
+
+}  // namespace lehr
