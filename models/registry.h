@@ -8,7 +8,7 @@ namespace lehr {
 
 // What lets a fully convolutional energy take images of any size, and large ones in tiles.
 struct Locality {
-  int64_t reach = 0;  // ∇E at a pixel depends on no pixel farther away than this
+  int64_t reach = 0;  // pixels farther apart than this have next to no effect on each other
   int64_t grid = 1;   // shifting an image by a multiple of this just shifts ∇E
 };
 

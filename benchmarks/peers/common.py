@@ -1,7 +1,6 @@
 """What the peer scripts share: the benchmark cases, the timer, and the report they print."""
 
 import json
-import math
 import resource
 import statistics
 import time
@@ -16,7 +15,7 @@ STAGES = {
     "resnet18": (0, 3, 3, 3),
     "resnet34": (3, 4, 6, 3),
 }
-MLP_DEPTH = 3
+DEPTHS = {"mlp": 3, "unet": 4, "convnet": 6}
 
 
 @dataclass(frozen=True)
@@ -25,48 +24,12 @@ class Case:
     width: int
     example: tuple[int, ...]
     batch: int
+    loss: str = "mdsm"
 
     @staticmethod
     def parse(name: str) -> "Case":
-        model, width, example, batch = name.split(":")
-        return Case(model, int(width), tuple(map(int, example.split("x"))), int(batch))
-
-    def goes_down(self) -> list[bool]:
-        """For each residual block, whether it halves the sides."""
-        stages = enumerate(STAGES[self.model])
-        return [stage > 0 and block == 0 for stage, blocks in stages for block in range(blocks)]
-
-    def margins(self) -> list[tuple[int, int]]:
-        """The zeros that bring an image's sides to multiples of 8."""
-        return [(-side % 8 // 2, -side % 8 - -side % 8 // 2) for side in self.example[:2]]
-
-    def layers(self) -> dict[str, tuple[int, ...]]:
-        """The shape of each layer's weight, as lehr names and stores it. All but conv1 have a bias."""
-        shapes: dict[str, tuple[int, ...]] = {}
-        features = width = self.width
-        if self.model == "mlp":
-            for layer in range(MLP_DEPTH):
-                shapes[f"layers.{layer}"] = (width, width if layer else math.prod(self.example))
-        else:
-            shapes["stem"] = (width, 3, 3, self.example[2])
-            for block, down in enumerate(self.goes_down()):
-                outputs = 2 * width if down else width
-                shapes[f"blocks.{block}.conv1"] = (width, 3, 3, width)
-                shapes[f"blocks.{block}.conv2"] = (outputs, 3, 3, width)
-                shapes[f"blocks.{block}.shortcut"] = (outputs, 1, 1, width)
-                width = outputs
-            features = width * math.prod(math.ceil(side / 8) for side in self.example[:2])
-        return shapes | {f"head.{term}": (1, features) for term in ("left", "right", "square")}
-
-    def parameters(self) -> dict[str, tuple[tuple[int, ...], float]]:
-        """Each parameter's shape, and the bound of its uniform start."""
-        result = {}
-        for name, shape in self.layers().items():
-            bound = math.prod(shape[1:]) ** -0.5
-            result[f"{name}.weight"] = shape, bound
-            if not name.endswith("conv1"):
-                result[f"{name}.bias"] = shape[:1], bound
-        return result
+        model, width, example, batch, *loss = name.split(":")
+        return Case(model, int(width), tuple(map(int, example.split("x"))), int(batch), *loss)
 
 
 def time_call(call: Callable[[], object], budget: float) -> float:

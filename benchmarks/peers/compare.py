@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy
-from common import Case
+from common import DEPTHS, Case
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
@@ -30,6 +30,13 @@ OTHER_SHAPES = [
     "resnet12:16:32x32x1:1",
     "mlp:128:2:128",
     "mlp:128:36:128",
+]
+ZOO = [
+    "unet:16:32x32x1:128:ncdsm",
+    "unet:32:64x64x3:8:ncdsm",
+    "convnet:32:40x40x1:16",
+    "mlp:128:36:128:ssm-vr",
+    "resnet12:16:32x32x1:32:ssm-vr",
 ]
 PEERS = {
     "torch": TORCH,
@@ -89,33 +96,33 @@ def lehr_commands(case: Case, in_process: Row, folder: Path, options: argparse.N
     numpy.save(folder / "data.npy", random.integers(0, 256, (1024, *case.example), dtype=numpy.uint8))
     steps = {work: max(20, round(4 * options.seconds / in_process[work])) for work in ("train", "langevin")}
     device = ("--device", options.device)
+    settings = {
+        "data": folder / "data.npy",
+        "out": folder / "run",
+        "preview": 0,
+        "held-out": 0,
+        "lr": 1e-4,
+        "model": case.model,
+        "width": case.width,
+        "depth": DEPTHS.get(case.model, 3),
+        "loss": case.loss,
+        "batch": case.batch,
+        "steps": steps["train"],
+    }
     seconds, megabytes = run_lehr(
-        *(
-            "train",
-            "--data",
-            folder / "data.npy",
-            "--out",
-            folder / "run",
-            "--preview",
-            0,
-            "--held-out",
-            0,
-            "--lr",
-            1e-4,
-        ),
-        *(
-            "--model",
-            case.model,
-            "--width",
-            case.width,
-            "--batch",
-            case.batch,
-            "--steps",
-            steps["train"],
-            *device,
-        ),
+        "train", "quick", *(f"--{name}={value}" for name, value in settings.items()), *device
     )
-    samples = ("-n", case.batch, "--steps", steps["langevin"], "--out", folder / "samples.npy")
+    sampler = "noise-langevin" if case.loss == "ncdsm" else "langevin"
+    samples = (
+        "-n",
+        case.batch,
+        "--sampler",
+        sampler,
+        "--steps",
+        steps["langevin"],
+        "--out",
+        folder / "samples.npy",
+    )
     sampling, _ = run_lehr("sample", folder / "run", *samples, *device)
     return {
         "train": seconds / steps["train"],
@@ -127,7 +134,13 @@ def lehr_commands(case: Case, in_process: Row, folder: Path, options: argparse.N
 def compare_steps(name: str, options: argparse.Namespace) -> None:
     case = Case.parse(name)
     settings = ["--seconds", str(options.seconds), "--device", options.device]
-    names = [peer for peer in options.peers if case.model != "mlp" or "fold" not in peer]
+    names = options.peers
+    if not case.model.startswith("resnet"):  # Only they have pooling to fold, so each pair is the same.
+        names = [
+            peer
+            for peer in names
+            if "fold" in peer or not any(peer == other.replace("-fold", "") != other for other in names)
+        ]
     peers = {peer: run_peer([*(PEERS | EXTRA_PEERS)[peer], name, *settings]) for peer in names}
     with tempfile.TemporaryDirectory() as folder:
         in_process = {
@@ -169,7 +182,10 @@ def compare_ops(options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument(
-        "what", nargs="*", default=["headline"], help=f"headline, shapes, ops, or a case like {HEADLINE[0]}"
+        "what",
+        nargs="*",
+        default=["headline"],
+        help=f"headline, shapes, zoo, ops, or a case like {HEADLINE[0]}",
     )
     parser.add_argument("--peers", nargs="+", choices=[*PEERS, *EXTRA_PEERS], default=list(PEERS))
     parser.add_argument("--seconds", type=float, default=2, help="how long to time each step")
@@ -179,7 +195,7 @@ def main() -> None:
         if what == "ops":
             compare_ops(options)
         else:
-            for name in {"headline": HEADLINE, "shapes": OTHER_SHAPES}.get(what, [what]):
+            for name in {"headline": HEADLINE, "shapes": OTHER_SHAPES, "zoo": ZOO}.get(what, [what]):
                 compare_steps(name, options)
 
 

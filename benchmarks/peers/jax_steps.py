@@ -5,55 +5,63 @@ from functools import partial
 
 import jax
 import jax.numpy as jnp
-from common import MLP_DEPTH, SIGMA0, STEP_SIZE, Case, report_steps
+from common import SIGMA0, STEP_SIZE, Case, report_steps
 from jax import Array, lax
+from zoo import Function, Zoo
 
 Weights = dict[str, Array]
 State = tuple[Weights, Weights, Weights, Weights, Array]
 
 
-def dense(weights: Weights, name: str, x: Array) -> Array:
-    return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+class JaxZoo(Zoo):
+    """Kernels are kept as H,W,I,O, which is XLA's own layout."""
 
+    xp = jnp
 
-def convolve(weights: Weights, name: str, x: Array, stride: int = 1, padding: int = 1) -> Array:
-    kernel = weights[f"{name}.weight"]
-    layout = ("NHWC", "HWIO", "NHWC")
-    y = lax.conv_general_dilated(
-        x, kernel, (stride, stride), [(padding, padding)] * 2, dimension_numbers=layout
-    )
-    return y + weights.get(f"{name}.bias", 0)
+    def new_weight(self, shape: tuple[int, ...], bound: float) -> Array:
+        native = (*shape[1:], shape[0]) if len(shape) == 4 else shape
+        return jax.random.uniform(jax.random.key(len(self.weights)), native, minval=-bound, maxval=bound)
 
+    def linear(self, x: Array, weight: Array, bias: Array | None) -> Array:
+        return x @ weight.T + (0 if bias is None else bias)
 
-def halve(x: Array) -> Array:
-    count, rows, columns, channels = x.shape
-    return x.reshape(count, rows // 2, 2, columns // 2, 2, channels).mean((2, 4))
+    def convolve(self, x: Array, kernel: Array, bias: Array | None, stride: int, padding: int) -> Array:
+        layout = ("NHWC", "HWIO", "NHWC")
+        y = lax.conv_general_dilated(
+            x, kernel, (stride, stride), [(padding, padding)] * 2, dimension_numbers=layout
+        )
+        return y + (0 if bias is None else bias)
 
+    def convolve_transposed(self, x: Array, kernel: Array) -> Array:
+        return self.convolve(x, kernel[::-1, ::-1].swapaxes(2, 3), None, 1, 1)
 
-def blur(x: Array) -> Array:
-    x = jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
-    x = x[:, 1:] + x[:, :-1]
-    return (x[:, :, 1:] + x[:, :, :-1]) / 4
+    def pad(self, x: Array, rows: tuple[int, int], columns: tuple[int, int]) -> Array:
+        return jnp.pad(x, ((0, 0), rows, columns, (0, 0)))
 
+    def halve(self, x: Array) -> Array:
+        count, rows, columns, channels = x.shape
+        return x.reshape(count, rows // 2, 2, columns // 2, 2, channels).mean((2, 4))
 
-def total_energy(case: Case, fold: bool, weights: Weights, x: Array) -> Array:
-    if case.model == "mlp":
-        for layer in range(MLP_DEPTH):
-            x = jax.nn.silu(dense(weights, f"layers.{layer}", x.reshape(len(x), -1)))
-    else:
-        x = convolve(weights, "stem", jnp.pad(x, [(0, 0), *case.margins(), (0, 0)]))
-        for number, down in enumerate(case.goes_down()):
-            name = f"blocks.{number}"
-            branch = jax.nn.elu(convolve(weights, f"{name}.conv1", jax.nn.elu(x)))
-            if down and fold:
-                branch = convolve(weights, f"{name}.conv2", blur(branch), 2, 0)
-            else:
-                branch = convolve(weights, f"{name}.conv2", branch)
-                branch = halve(branch) if down else branch
-            x = branch + convolve(weights, f"{name}.shortcut", halve(x) if down else x, 1, 0)
-    x = x.reshape(len(x), -1)
-    product = dense(weights, "head.left", x) * dense(weights, "head.right", x)
-    return (product + dense(weights, "head.square", x * x)).sum()
+    def blur(self, x: Array) -> Array:
+        x = self.pad(x, (1, 1), (1, 1))
+        x = x[:, 1:] + x[:, :-1]
+        return (x[:, :, 1:] + x[:, :, :-1]) / 4
+
+    def double(self, x: Array) -> Array:
+        return x.repeat(2, 1).repeat(2, 2)
+
+    def elu(self, x: Array) -> Array:
+        return jax.nn.elu(x)
+
+    def silu(self, x: Array) -> Array:
+        return jax.nn.silu(x)
+
+    def slope(self, f: Function, x: Array) -> Array:
+        return jax.grad(lambda y: f(y).sum())(x)
+
+    def bend(self, f: Function, x: Array, v: Array) -> tuple[Array, Array]:
+        slope, bent = jax.jvp(partial(self.slope, f), (x,), (v,))
+        return slope, bent
 
 
 def main() -> None:
@@ -68,17 +76,14 @@ def main() -> None:
     jax.config.update("jax_default_matmul_precision", "highest")
 
     key = jax.random.key(0)
-    weights = {}
-    for name, (shape, bound) in case.parameters().items():
-        native = (*shape[1:], shape[0]) if len(shape) == 4 else shape
-        weights[name] = jax.random.uniform(key, native, minval=-bound, maxval=bound)
     clean = jax.random.uniform(key, (case.batch, *case.example))
     sigma = jnp.geomspace(0.1, 3, case.batch).reshape(-1, *[1] * len(case.example))
-    slope = jax.grad(partial(total_energy, case, options.fold), 1)
+    level = jnp.full_like(sigma[:1], SIGMA0)
+    weights: Weights = {}
+    jax.block_until_ready(JaxZoo(case, weights, options.fold).energy(level)(clean[:1]))
 
     def loss(values: Weights, batch: Array, noise: Array) -> Array:
-        noisy = batch + sigma * noise
-        return jnp.square((batch - noisy + SIGMA0**2 * slope(values, noisy)) / sigma).sum() / case.batch
+        return JaxZoo(case, values, options.fold).loss(batch, noise, sigma)
 
     @partial(jax.jit, donate_argnums=0)
     def update(state: State, batch: Array) -> State:
@@ -99,7 +104,8 @@ def main() -> None:
     @jax.jit
     def move(values: Weights, x: Array, step: Array) -> Array:
         noise = jax.random.normal(jax.random.fold_in(key, step), x.shape)
-        return x - STEP_SIZE**2 / 2 * slope(values, x) + STEP_SIZE * noise
+        zoo = JaxZoo(case, values, options.fold)
+        return x - STEP_SIZE**2 / 2 * zoo.slope(zoo.energy(level), x) + STEP_SIZE * noise
 
     def zeros() -> Weights:
         return {name: jnp.zeros_like(weight) for name, weight in weights.items()}

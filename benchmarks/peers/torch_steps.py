@@ -4,10 +4,10 @@ import argparse
 import math
 
 import torch
-from common import STEP_SIZE, Case, report_steps
+from common import SIGMA0, STEP_SIZE, Case, report_steps
 from torch import Tensor
 from torch.fx.experimental.proxy_tensor import make_fx
-from torch_energy import mdsm_gradients, slope
+from torch_energy import TorchZoo
 
 
 def main() -> None:
@@ -24,23 +24,30 @@ def main() -> None:
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
 
-    names = list(case.parameters())
-    weights = [torch.empty(shape).uniform_(-bound, bound) for shape, bound in case.parameters().values()]
-    averages = [weight.clone() for weight in weights]
-    adam = torch.optim.Adam(weights, 1e-4, (0.9, 0.95), fused=True)
     clean = torch.rand(case.batch, *case.example)
     sigma = torch.logspace(-1, math.log10(3), case.batch).reshape(-1, *[1] * len(case.example))
+    level = torch.full_like(sigma[:1], SIGMA0)
+    first = TorchZoo(case, {}, options.fold)
+    first.energy(level)(clean[:1])
+    names, weights = list(first.weights), list(first.weights.values())
+    averages = [weight.clone() for weight in weights]
+    adam = torch.optim.Adam(weights, 1e-4, (0.9, 0.95), fused=True)
     torch.set_default_device(None)
     precision = torch.autocast(device.type, torch.bfloat16, enabled=options.bf16)
 
+    def zoo_of(values: list[Tensor]) -> TorchZoo:
+        return TorchZoo(case, dict(zip(names, values, strict=True)), options.fold)
+
     def gradients(values: list[Tensor], noise: Tensor) -> tuple[Tensor, ...]:
+        leaves = [value.detach().requires_grad_() for value in values]
         with precision:
-            named = dict(zip(names, values, strict=True))
-            return mdsm_gradients(case, named, clean, clean + sigma * noise, sigma, options.fold)
+            loss = zoo_of(leaves).loss(clean, noise, sigma)
+        return tuple(torch.autograd.grad(loss, leaves, materialize_grads=True))
 
     def move(values: list[Tensor], x: Tensor, noise: Tensor) -> Tensor:
+        zoo = zoo_of(values)
         with precision:
-            downhill = slope(case, dict(zip(names, values, strict=True)), x, options.fold)
+            downhill = zoo.slope(zoo.energy(level), x)
         return x - STEP_SIZE**2 / 2 * downhill + STEP_SIZE * noise
 
     find_gradients, take_step = gradients, move

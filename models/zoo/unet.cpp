@@ -90,8 +90,8 @@ Energy build_unet(const Parameters& parameters, const Architecture& architecture
 
 std::optional<Locality> locality_of(const Architecture& architecture) {
   if (architecture.groups > 0 || architecture.attention) return std::nullopt;
-  // Each level has four convolutions, the stem and the output are two more, and pooling shifts by up to a
-  // cell.
+  // The network's radius: each level has four convolutions, the stem and the output are two more, and pooling
+  // shifts by up to a cell.
   const int64_t grid = int64_t{1} << (architecture.depth - 1);
   return Locality{4 * (2 * grid - 1) + 2 + (grid - 1), grid};
 }

@@ -239,7 +239,7 @@ class CommandLine {
         ->check(CLI::IsMember({"steps", "ops"}));
     command
         .add_option("--case", bench_.cases,
-                    "Steps to time, as MODEL:WIDTH:EXAMPLE:BATCH, such as resnet12:16:32x32x1:128")
+                    "Steps to time, as MODEL:WIDTH:EXAMPLE:BATCH[:LOSS], such as resnet12:16:32x32x1:128")
         ->allow_extra_args(false);
     command.add_option("--seconds", bench_.seconds, "How long to time each step")->capture_default_str();
     command.add_option("--json", bench_.json, "Also write the results to this file");

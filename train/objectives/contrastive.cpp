@@ -3,6 +3,8 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/inference/hamiltonian.h>
 
+#include <cmath>
+
 namespace lehr {
 namespace {
 
@@ -40,9 +42,15 @@ Objective pcd(const Parameters& state, const Shape& batch, int64_t steps) {
     }
     if (steps > 0) step_size = clamp(adapted_step_size(step_size, accepted, 1, scalar(0.1)), 1e-6, 1e3);
 
+    // Far more than chance allows. Such a chain is stuck, and raising its energy further would never end.
+    const double hopeless = 20 + 4 * std::sqrt(batch.without(0).product());
+    const Tensor of_data = energy(clean);
+    const Tensor stuck = chain.energy - of_data > hopeless;
+    const Tensor last = stop_gradient(where(per_example(stuck, clean), clean, chain.x));
+
     store_part(step_sizes, step_size, key);
-    store_part(chains, chain.x, key);
-    return mean(energy(clean) - energy(stop_gradient(chain.x)));
+    store_part(chains, last, key);
+    return mean(of_data - energy(last));
   };
 }
 

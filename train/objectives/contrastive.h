@@ -6,7 +6,8 @@ namespace lehr {
 
 // Persistent contrastive divergence (Tieleman): the data's mean energy less that of Markov chains, one for
 // each place in the batch. They take `steps` MALA steps on each call, and stay in `state` as "chains", with
-// their "step_sizes". They start at the data, and now and then one starts there again.
+// their "step_sizes". They start at the data, and one starts there again if it is stuck, or
+// by a small chance.
 Objective pcd(const Parameters& state, const Shape& batch, int64_t steps);
 
 }  // namespace lehr
