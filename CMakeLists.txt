@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(lehr VERSION 0.1.0 DESCRIPTION "Autodiff and energy-based models" LANGUAGES CXX)
+project(lehr VERSION 0.2.0 DESCRIPTION "Autodiff and energy-based models" LANGUAGES CXX)
 
 option(LEHR_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LEHR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
@@ -15,6 +15,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${LEHR_WARNINGS_AS_ERRORS})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Inside a project that has chosen no build type, lehr is still optimised.
+add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 
 find_package(fmt 11 CONFIG REQUIRED)
 
@@ -28,7 +30,7 @@ endforeach()
 # A library of every source under the current folder, except those of programs and plugins.
 function(lehr_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/(programs|plugins?)/[^/]+$")
+  list(FILTER sources EXCLUDE REGEX "/(programs|plugins?|results)/[^/]+$")
   add_library(lehr_${name} STATIC ${sources})
   add_library(lehr::${name} ALIAS lehr_${name})
   target_include_directories(lehr_${name} PUBLIC $<BUILD_INTERFACE:${LEHR_INCLUDE_DIR}>)
@@ -40,6 +42,7 @@ function(lehr_plugin name)
   add_library(lehr-${name} MODULE ${ARGN})
   target_include_directories(lehr-${name} PRIVATE ${LEHR_INCLUDE_DIR})
   add_dependencies(lehr_ops lehr-${name})
+  set_property(GLOBAL APPEND PROPERTY LEHR_PLUGINS lehr-${name})
 endfunction()
 
 add_subdirectory(ops)
@@ -47,6 +50,22 @@ add_subdirectory(autodiff)
 add_subdirectory(models)
 add_subdirectory(train)
 add_subdirectory(benchmarks)
+
+# What other projects link: the four libraries as one, which finds the plugins and bundled files from its own place.
+add_library(lehr_shared SHARED)
+add_library(lehr::lehr ALIAS lehr_shared)
+foreach(name ops autodiff models train)
+  target_sources(lehr_shared PRIVATE $<TARGET_OBJECTS:lehr_${name}>)
+endforeach()
+set_target_properties(lehr_shared PROPERTIES OUTPUT_NAME lehr)
+target_link_libraries(lehr_shared PUBLIC fmt::fmt PRIVATE lehr::train)
+target_link_options(lehr_shared PRIVATE LINKER:-Bsymbolic-functions)
+target_include_directories(lehr_shared PUBLIC ${LEHR_INCLUDE_DIR})
+target_compile_features(lehr_shared PUBLIC cxx_std_20)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(.ci/packaging/install.cmake)
+endif()
 
 if(LEHR_BUILD_TESTS)
   enable_testing()

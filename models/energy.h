@@ -44,7 +44,8 @@ class Energy {
   Tensor gradient(const Tensor& x) const;
   ValueAnd<Tensor> with_gradient(const Tensor& x) const;
 
-  // The same energy with a part of its condition fixed. One that does not take that part is unchanged.
+  // The same energy with a part of its condition fixed. One that does not take that part, or has it fixed
+  // already, is unchanged.
   Energy at_noise(const Tensor& sigma) const;
   Energy at_noise(double sigma) const;
   Energy of_class(const Tensor& label) const;

@@ -56,6 +56,8 @@ struct Model {
   std::optional<double> lowest_sigma;
   // Training used no noise, so E is −log p of the data itself, up to a constant.
   bool calibrated = false;
+  // How common each of the architecture's classes was in the training data.
+  std::vector<double> class_shares;
 };
 
 }  // namespace lehr

@@ -13,7 +13,8 @@ file(GET_RUNTIME_DEPENDENCIES
      PRE_EXCLUDE_REGEXES "^lib(cudart|cublas|cudnn|nvrtc)" "^lib(c|m|dl|rt|pthread)\\.so" "^ld-linux")
 
 file(REMOVE_RECURSE ${pack})
-file(COPY ${BUILD}/share ${CMAKE_CURRENT_LIST_DIR}/check ${CMAKE_CURRENT_LIST_DIR}/../../LICENSE DESTINATION ${pack})
+file(COPY ${BUILD}/share ${CMAKE_CURRENT_LIST_DIR}/check ${CMAKE_CURRENT_LIST_DIR}/../../LICENSE DESTINATION ${pack}
+     PATTERN models EXCLUDE)
 file(MAKE_DIRECTORY ${pack}/bin ${pack}/lib)
 foreach(original ${programs} ${plugin} ${libraries})
   cmake_path(GET original FILENAME name)

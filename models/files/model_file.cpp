@@ -29,6 +29,14 @@ T number(const TensorFile& file, const char* key) {
   return parse_number<T>(file.text(key), key);
 }
 
+template <class T>
+std::vector<T> numbers(const TensorFile& file, const char* key) {
+  std::vector<T> values;
+  for (const auto part : std::views::split(file.text(key), ','))
+    values.push_back(parse_number<T>({part.begin(), part.end()}, key));
+  return values;
+}
+
 std::optional<double> optional_number(const TensorFile& file, const char* key) {
   if (!file.metadata.contains(key)) return std::nullopt;
   const auto value = number<double>(file, key);
@@ -50,9 +58,7 @@ std::vector<std::string> names(const TensorFile& file, const char* key) {
 
 Architecture architecture_of(const TensorFile& file) {
   Shape example;
-  for (const auto size : std::views::split(file.text("example"), ',')) {
-    example.push_back(parse_number<int64_t>({size.begin(), size.end()}, "example"));
-  }
+  for (const int64_t size : numbers<int64_t>(file, "example")) example.push_back(size);
   return {.name = file.text("model"),
           .example = example,
           .width = number<int64_t>(file, "width"),
@@ -102,6 +108,9 @@ Model model_of(TensorFile file, DType dtype) {
   model.highest_sigma = optional_number(file, "highest_sigma");
   model.single_sigma = optional_number(file, "single_sigma");
   model.calibrated = flag(file, "calibrated");
+  if (file.metadata.contains("class_shares")) model.class_shares = numbers<double>(file, "class_shares");
+  require(model.class_shares.empty() || model.class_shares.size() == architecture.classes.size(),
+          "the metadata's class_shares are damaged");
   return model;
 }
 
@@ -140,6 +149,7 @@ void save_model(const Path& path, const Model& model) {
   note("deviation", architecture.deviation, true);
   note("noise_input", true, architecture.noise_input);
   note("classes", nlohmann::json(architecture.classes).dump(), !architecture.classes.empty());
+  note("class_shares", fmt::format("{}", fmt::join(model.class_shares, ",")), !model.class_shares.empty());
   note("groups", architecture.groups, architecture.groups != 0);
   note("attention", true, architecture.attention);
   note("bias_free", true, architecture.bias_free);

@@ -75,7 +75,7 @@ Tensor fill_by_windows(const Target& target, Tensor images, Tensor missing, cons
 }  // namespace
 
 Sampling inpainting_sampler(Target target, std::optional<int64_t> steps) {
-  target.altered = true;
+  target.is_product = true;  // of the model and what is known
   return resolved(target, {.steps = steps});
 }
 

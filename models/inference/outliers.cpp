@@ -8,11 +8,14 @@
 namespace lehr {
 namespace {
 
-// In deviations of the data. Weaker noise makes a model mistake the gaps between training examples for
-// strangeness.
+bool takes_images(const Model& model) { return model.architecture.example.rank() == 3; }
+
+// In deviations of the data. Under weaker noise, the gaps between a table's rows look strange, and any simple
+// image looks ordinary.
 std::set<double> levels_for(const Model& model) {
   std::set<double> levels;
-  for (const double level : {1.0, 1.4, 2.0, 2.8, 4.0}) {
+  for (const double level :
+       takes_images(model) ? std::vector{2.8, 4.0} : std::vector{1.0, 1.4, 2.0, 2.8, 4.0}) {
     const double sigma = level * model.architecture.deviation;
     levels.insert(
         std::max(model.lowest_sigma.value_or(0), std::min(sigma, model.highest_sigma.value_or(sigma))));
@@ -51,9 +54,12 @@ Tensor denoising_score(const Model& model, const Tensor& x) {
 }  // namespace
 
 Function outlier_score(const Model& model, const std::string& name) {
-  if (name == "energy" || (name.empty() && model.calibrated))
-    return [&](const Tensor& x) { return model(x); };
-  require(name.empty() || name == "gradient" || name == "denoising",
+  if (name.empty()) {
+    const bool blind_on_images = takes_images(model) && !model.takes_noise();
+    return outlier_score(model, model.calibrated ? "energy" : blind_on_images ? "denoising" : "gradient");
+  }
+  if (name == "energy") return [&](const Tensor& x) { return model(x); };
+  require(name == "gradient" || name == "denoising",
           "unknown score '{}': choose gradient, denoising or energy", name);
   if (name == "denoising") check_can_denoise(model);
   return [&, score = name == "denoising" ? denoising_score : gradient_score](const Tensor& x) {

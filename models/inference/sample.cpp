@@ -10,6 +10,7 @@
 #include <lehr/models/inference/noise_annealing.h>
 
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 namespace lehr {
@@ -106,8 +107,14 @@ constexpr SamplerKind kSamplers[] = {
     {"hmc", "Hamiltonian Monte Carlo", 250, 10, by_hmc},
 };
 
+Tensor draw_classes(const std::vector<double>& shares, int64_t count, const Key& key) {
+  std::vector<double> bounds;
+  std::partial_sum(shares.begin(), shares.end() - 1, std::back_inserter(bounds));
+  return cast(sum(cast(uniform({count, 1}, key) > tensor(bounds), DType::f32), 1), DType::i64);
+}
+
 const char* default_sampler(const Target& target) {
-  if (target.model.takes_noise()) return target.altered ? "noise-langevin" : "heun";
+  if (target.model.takes_noise()) return target.is_altered() ? "noise-langevin" : "heun";
   return target.model.calibrated ? "hmc" : "langevin";
 }
 
@@ -137,7 +144,7 @@ Sampling resolved(const Target& target, Sampling sampling) {
       !model.takes_noise() || name != "langevin",
       "the sampler langevin anneals over temperature, but this {} is noise-conditioned: use noise-langevin",
       model.architecture.name);
-  require(!target.altered || name != "heun",
+  require(!target.is_altered() || name != "heun",
           "the sampler heun follows the noise of one model at temperature 1: use noise-langevin or hmc");
   return sampling;
 }
@@ -150,8 +157,12 @@ Samples sample_encoded(const Target& target, const Shape& batch, const Key& key,
 }
 
 Samples draw_samples(const Target& target, int64_t count, const Key& key, const Sampling& sampling) {
+  Target chosen = target;
+  // A class that the target has fixed already stays as it is.
+  if (!target.is_product && !target.model.class_shares.empty())
+    chosen.energy = target.energy.of_class(draw_classes(target.model.class_shares, count, key.fold(2)));
   Samples samples =
-      sample_encoded(target, target.model.architecture.example.inserted(0, count), key, sampling);
+      sample_encoded(chosen, target.model.architecture.example.inserted(0, count), key, sampling);
   samples.values = target.model.units.decode(samples.values);
   return samples;
 }

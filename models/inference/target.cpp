@@ -31,7 +31,7 @@ Energy in_terms_of(const Model& first, const Model& expert) {
 }  // namespace
 
 Target::Target(const std::vector<Expert>& experts, const std::string& label, double temperature)
-    : model(first_of(experts)), energy(model.energy) {
+    : model(first_of(experts)), energy(model.energy), is_product(experts.size() > 1) {
   require(temperature > 0 && std::isfinite(temperature), "the temperature must be a positive number, not {}",
           temperature);
   const auto has_classes = [](const Expert& expert) { return !expert.model.architecture.classes.empty(); };
@@ -44,7 +44,6 @@ Target::Target(const std::vector<Expert>& experts, const std::string& label, dou
     if (!label.empty() && has_classes(expert)) term = term.of_class(expert.model.label_of(label));
     energy = first ? weight * term : energy + weight * term;
     strength += weight;
-    altered |= !first || weight != 1;
   }
   require(strength > 0 && std::isfinite(strength), "the weights must add up to a positive number");
 }

@@ -15,10 +15,13 @@ struct Target {
   // `label` names a class for the experts that have classes, unless it is empty.
   Target(const std::vector<Expert>& experts, const std::string& label, double temperature = 1);
 
-  Model model;           // the first expert, whose shape, units and noise levels hold for all
-  Energy energy;         // of examples in its encoding
-  double strength = 0;   // the sum of the weights, over the temperature
-  bool altered = false;  // not simply one model at temperature 1
+  // Whether it is more than one model's own density.
+  bool is_altered() const { return is_product || strength != 1; }
+
+  Model model;          // the first expert, whose shape, units and noise levels hold for all
+  Energy energy;        // of examples in its encoding
+  double strength = 0;  // the sum of the weights, over the temperature
+  bool is_product = false;
 };
 
 }  // namespace lehr

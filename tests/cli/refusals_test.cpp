@@ -24,6 +24,11 @@ TEST_CASE("a wrong shape, flag, name or file gives one clear line and a non-zero
            {"train --device tpu", "unknown device 'tpu'"},
            {"train --model resnet5", "unknown model 'resnet5'"},
            {"train --loss dsm", "give it with --sigma"},
+           {"train --model resnet6 --loss ncdsm", "which resnet6 is not"},
+           {"train --loss sm", "up to 64 dimensions, not 784"},
+           {"train convnet --bias-free --loss ssm", "needs a smooth energy"},
+           {"train --data images.npy --conditional", "--conditional needs labels"},
+           {"train --weight-decay 0.1", "use --optimizer adamw"},
            {"train slow", "unknown recipe 'slow'"},
            {"train paper-cifar10", "needs --data"},
            {"train --data ''", "--data is empty"},
@@ -42,7 +47,11 @@ TEST_CASE("a wrong shape, flag, name or file gives one clear line and a non-zero
            {"train --resume absent", "absent is not a run folder"},
            {"train --resume m --lr 1", "cannot take --lr"},
            {"sample", "MODEL"},
-           {"sample absent", "absent: No such file"},
+           {"sample absent", "the shipped models are fashion-mdsm"},
+           {"sample m m --weights 1", "2 models but 1 weights"},
+           {"sample fashion-mdsm --sampler heun", "needs a noise-conditioned model"},
+           {"energy fashion-mdsm --in images.npy --sigma 1", "--sigma is for noise-conditioned models"},
+           {"eval m --data images.npy --out m", "not an empty folder"},
            {"sample table.csv", "table.csv: this is not a safetensors file"},
            {"sample m -n 0", "-n must be at least 1"},
            {"sample m -n 99999999999", "out of memory"},
@@ -77,7 +86,7 @@ TEST_CASE("training never overwrites an earlier run, or anything else") {
 
 TEST_CASE("a diverged run stops and names the step, and a diverged sampler draws nothing") {
   const TempFolder folder;
-  check_fails(folder, "lehr train --data moons --lr 1e20 --checkpoint-every 1 --out r",
+  check_fails(folder, "lehr train table --data moons --lr 1e20 --checkpoint-every 1 --out r",
               "not finite at step 2");
   CHECK(read_safetensors(folder / "r/checkpoint.safetensors").tensors.at("steps").item() == 1);
   check_fails(folder, "lehr sample r -n 2", "the sampler diverged");

@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 
 // 38 images are left for training, so an epoch is 19 steps.
 const std::string kTrain =
-    "lehr train --data data.npy --patch 4 --flip --model mlp --width 8 --batch 2 --preview 0";
+    "lehr train --data data.npy --patch 4 --flip --model mlp --loss mdsm --width 8 --batch 2 --preview 0";
 const std::string kLong = kTrain + " --steps 8000 --threads 1";
 
 struct Workspace : TempFolder {
@@ -56,7 +56,7 @@ TEST_CASE("however a run is stopped, resuming ends with the same bytes") {
   folder.check_same("often", "whole");
 
   INFO("asked to stop");
-  for (const auto& [signal, status] : {std::pair{"INT", 130}, {"TERM", 143}}) {
+  for (const auto& [signal, status] : {std::pair{"INT", 130}, {"TERM", 143}, {"HUP", 129}}) {
     const std::string run = fmt::format("it's {}", signal);
     const Outcome stopped =
         folder.during(fmt::format("{} --checkpoint-every 0 --out \"{}\"", kLong, run),
@@ -100,8 +100,8 @@ TEST_CASE("moved data is accepted, but changed data, a changed recipe and a dama
   check_fails(folder, "cp -r r e; sed -i 's/^batch.*/batch = 3/' e/recipe.toml; lehr train --resume e",
               "saved with batch = 2");
   check_fails(folder,
-              R"(cp -r r n; sed -i 's/"lehr_format":"1"/"lehr_format":"2"/' n/check*; lehr train --resume n)",
-              "n/checkpoint.safetensors: its format is version 2");
+              R"(cp -r r n; sed -i 's/"lehr_format":"2"/"lehr_format":"3"/' n/check*; lehr train --resume n)",
+              "n/checkpoint.safetensors: its format is version 3");
   check_fails(folder, "truncate -s -1 r/check*; lehr train --resume r",
               "r/checkpoint.safetensors: the file is cut short");
   check_fails(folder, "rm r/check*; lehr train --resume r", "is missing");
@@ -117,12 +117,25 @@ TEST_CASE("a finished run starts a new one, which then no longer needs it") {
   CHECK(folder.saved_steps("second") == 4);
 }
 
-TEST_CASE("a run folder of version 1 can be extended") {
+TEST_CASE("a run folder of each version can be extended") {
   const Workspace folder;
-  fs::copy(fixture("version-1"), folder / "old");
-  CHECK(run_program(folder, "lehr train --resume old --steps 12").err.find("resuming after step 10") !=
-        std::string::npos);
-  CHECK(folder.saved_steps("old") == 12);
+  for (const std::string version : {"version-1", "version-2"}) {
+    fs::copy(fixture(version), folder / version);
+    const Outcome outcome = run_program(folder, "lehr train --steps 12 --resume " + version);
+    CHECK(outcome.err.find("resuming after step 10") != std::string::npos);
+    CHECK(folder.saved_steps(version) == 12);
+  }
+}
+
+TEST_CASE("the chains of contrastive divergence are resumed too") {
+  const Workspace folder;
+  const std::string train =
+      "lehr train rbm --data moons --batch 4 --chain-steps 2 --steps 4000 --threads 1 --preview 0 ";
+  succeeds(folder, train + "--out whole");
+  folder.during(train + "--checkpoint-every 7 --out cut", "cut/model.safetensors", "kill -9 $!; wait");
+  CHECK(folder.saved_steps("cut") < 4000);
+  succeeds(folder, "lehr train --resume cut --checkpoint-every 0");
+  folder.check_same("cut", "whole");
 }
 
 }  // namespace

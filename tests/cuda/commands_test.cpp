@@ -15,8 +15,13 @@ TEST_CASE("a model trained with --device cuda gives the same results on both dev
   };
   write_npy(folder / "data.npy", normal({64, 2}, Key(0)));
   succeeds("lehr train --data data.npy --out run --width 8 --steps 20 --batch 8 --preview 0 --device cuda:0");
-  for (const char* command :
-       {"sample run -n 4 --steps 10", "energy run --in data.npy", "denoise run --in data.npy"}) {
+  succeeds(
+      "lehr train --data data.npy --out parts --width 8 --steps 20 --batch 8 --preview 0 --device cuda "
+      "--accumulate 3");
+  const Tensor x = normal({4, 2}, Key(1));
+  CHECK_CLOSE(load_model(folder / "parts")(x), load_model(folder / "run")(x), 1e-3);
+  for (const char* command : {"sample run -n 4 --steps 10", "energy run --in data.npy",
+                              "denoise run --in data.npy", "sample run -n 4 --steps 3 --sampler mala"}) {
     INFO(std::string(command));
     succeeds(fmt::format("lehr {0} --out cpu.npy && lehr {0} --out gpu.npy --device cuda", command));
     const auto read = [&](const char* name) {

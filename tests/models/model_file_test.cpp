@@ -22,6 +22,17 @@ TEST_CASE("a model file of version 1 opens, and gives the energies that NumPy co
               tensor({-0.4163114, -0.2780338, -0.2490674, -0.4437354}), 1e-5);
 }
 
+TEST_CASE("a model file of version 2 opens whole") {
+  const Model model = load_model(fixture("version-2/model.safetensors"));
+  CHECK(
+      format_as(model.architecture) ==
+      R"(unet of width 2 and depth 1 with noise input and the classes ["0", "1"] and 2 groups and attention, on [4, 4, 1])");
+  CHECK(model.class_shares == std::vector{0.25, 0.75});
+  CHECK((model.lowest_sigma == 0.01 && model.highest_sigma == 10));
+  const Tensor x = load_dataset(fixture("version-2/images.npy")).rows(0, 2);
+  CHECK_CLOSE(model(x, {scalar(0.5), model.label_of("1")}), tensor({2.302084, 2.6707127}), 1e-5);
+}
+
 TEST_CASE("a model comes back as it was saved, and a resnet's file holds only its weights") {
   const TempFolder folder;
   Model model({"resnet6", {6, 9, 3}, 2}, Parameters(Key(1)));
@@ -36,7 +47,7 @@ TEST_CASE("a model comes back as it was saved, and a resnet's file holds only it
 }
 
 TEST_CASE("a newer version, another kind of file and damaged metadata are refused by name") {
-  CHECK_REFUSED(load_with("lehr_format", "2"), "edited.safetensors: its format is version 2");
+  CHECK_REFUSED(load_with("lehr_format", "3"), "edited.safetensors: its format is version 3");
   CHECK_REFUSED(load_model(fixture("version-1/checkpoint.safetensors")), "this is a checkpoint, not a model");
   CHECK_REFUSED(load_model(fixture("fuzz/safetensors/three.safetensors")), "not a lehr model");
   CHECK_REFUSED(load_with("width", "4"), "has shape [3, 3] instead of [4, 3]");

@@ -5,9 +5,11 @@ namespace {
 
 // Energies, their gradients, and the loss's gradient for every parameter.
 Tensors training_quantities(const Model& model, const Tensor& x) {
-  const auto loss = [&] { return mdsm(0.1, 3)(model.energy, x, Key(4)); };
-  Tensors results = value_and_grad(loss, model.parameters.variables()).gradient;
-  results.insert(results.end(), {model(x), model.energy.gradient(x)});
+  const Energy energy = model.energy.of_class(cast(3 * uniform({x.size(0)}, Key(3)), DType::i64) - 1);
+  const Objective objective = model.takes_noise() ? ncdsm({0.1, 3}) : mdsm(0.1, 3);
+  Tensors results =
+      value_and_grad([&] { return objective(energy, x, Key(4)); }, model.parameters.variables()).gradient;
+  results.insert(results.end(), {model(x), energy.at_noise(0.3).gradient(x)});
   return results;
 }
 
@@ -20,12 +22,27 @@ Tensors exact_quantities(const Model& model, const Tensor& x) {
 }
 
 TEST_CASE("every energy's compiled gradients are within 1e-4 of f64, with each pass on and off") {
-  const std::vector<Architecture> architectures = {{"mlp", {3}, 20},
-                                                   {"mlp", {4, 4, 1}, 7, 1, "linear"},
-                                                   {"resnet6", {11, 13, 3}, 9},
-                                                   {"resnet12", {16, 16, 1}, 8},
-                                                   {"resnet18", {8, 8, 2}, 5, 3, "linear"},
-                                                   {"resnet34", {8, 8, 1}, 2}};
+  const std::vector<Architecture> architectures = {
+      {"mlp", {3}, 20},
+      {"mlp", {4, 4, 1}, 7, 1, "linear"},
+      {"resnet6", {11, 13, 3}, 9},
+      {"resnet12", {16, 16, 1}, 8},
+      {"resnet18", {8, 8, 2}, 5, 3, "linear"},
+      {"resnet34", {8, 8, 1}, 2},
+      {.name = "mlp", .example = {3}, .noise_input = true, .classes = {"a", "b"}},
+      {"unet", {7, 10, 3}, 8, 2},
+      {.name = "unet",
+       .example = {8, 8, 1},
+       .width = 6,
+       .depth = 2,
+       .noise_input = true,
+       .classes = {"a", "b"},
+       .groups = 2,
+       .attention = true},
+      {"convnet", {9, 6, 2}, 8, 2},
+      {"gaussian", {4}},
+      {.name = "mixture", .example = {3}, .noise_input = true},
+      {"rbm", {2, 3, 1}}};
   const std::vector<CompileOptions> variants = {{},
                                                 {.simplify = false},
                                                 {.fuse = false},
@@ -37,6 +54,8 @@ TEST_CASE("every energy's compiled gradients are within 1e-4 of f64, with each p
   for (const Architecture& architecture : architectures) {
     INFO(architecture.name);
     const Model model(architecture, Parameters(Key(1)));
+    // A round Gaussian has no axes to turn.
+    if (architecture.name == "gaussian") model.parameters.variables()[1].assign(linspace(-1, 1, 4));
     const Tensor x = uniform(architecture.example.inserted(0, 7), Key(2));
     const Tensors exact = exact_quantities(model, x);
     const auto f = [&](const Tensor& batch) { return training_quantities(model, batch); };
@@ -57,15 +76,17 @@ TEST_CASE("kernel counts and arena sizes of the zoo's training steps") {
     Shape example;
     int kernels;
     double arena_megabytes;
+    const char* loss = "mdsm";
   };
   const ThreadCount threads(2);
   for (const Pin& pin :
-       {Pin{"mlp", 128, {2}, 172, 2.0}, Pin{"resnet6", 16, {32, 32, 1}, 318, 44.7},
-        Pin{"resnet12", 16, {32, 32, 1}, 486, 69.7}, Pin{"resnet18", 16, {32, 32, 3}, 654, 99.4},
-        Pin{"resnet34", 8, {28, 28, 1}, 1050, 79.7}}) {
+       {Pin{"mlp", 128, {2}, 173, 1.8}, Pin{"resnet6", 16, {32, 32, 1}, 319, 44.7},
+        Pin{"resnet12", 16, {32, 32, 1}, 487, 69.7}, Pin{"resnet18", 16, {32, 32, 3}, 655, 99.4},
+        Pin{"resnet34", 8, {28, 28, 1}, 1051, 79.7}, Pin{"unet", 16, {28, 28, 1}, 710, 39.8, "ncdsm"},
+        Pin{"convnet", 16, {32, 32, 1}, 177, 4.0}, Pin{"mlp", 128, {8}, 219, 3.1, "ssm-vr"}}) {
     INFO(std::string(pin.model));
     const Dataset data(uniform(pin.example.inserted(0, 128), Key(0)));
-    Trainer trainer({.model = pin.model, .width = pin.width, .batch = 128}, data);
+    Trainer trainer({.model = pin.model, .width = pin.width, .loss = pin.loss, .batch = 128}, data);
     trainer.step();
     CHECK(trainer.stats().kernels == pin.kernels);
     CHECK(static_cast<double>(trainer.stats().arena_bytes) / 1e6 == near(pin.arena_megabytes, 0.05));
@@ -118,6 +139,10 @@ TEST_CASE("impossible architectures are refused by name") {
   CHECK_REFUSED(build({"resnet6", {5}}), "resnet6 needs images");
   CHECK_REFUSED(build({"mlp", {5}, 0}), "the width must be");
   CHECK_REFUSED(build({"mlp", {5}, 4, 1, "cubic"}), "unknown head 'cubic'");
+  CHECK_REFUSED(build({.name = "resnet6", .example = {8, 8, 1}, .attention = true}),
+                "resnet6 has no option for attention; these do: unet");
+  CHECK_REFUSED(build({.name = "unet", .example = {8, 8, 1}, .groups = 5}),
+                "cannot be divided into 5 groups");
   CHECK_REFUSED(register_energy(registered_energies()[0]), "already registered");
 }
 

@@ -17,6 +17,12 @@ TempFolder::~TempFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
+bool has_mpi() {
+  const bool named = std::getenv("LEHR_MPIRUN") != nullptr;
+  if (!named) skip("ranks: lehr was built without MPI");
+  return named;
+}
+
 std::string contents_of(const Path& path) {
   std::ifstream file(path, std::ios::binary);
   require(file.good(), "cannot read {}", path.string());

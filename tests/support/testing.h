@@ -22,6 +22,9 @@ namespace lehr::testing {
 // Reports the whole file as skipped, so a test that may not be able to run goes in a file of its own.
 void skip(const std::string& reason);
 
+// Whether $LEHR_MPIRUN names a launcher. If not, it calls skip.
+bool has_mpi();
+
 inline Tensor f64(double value) { return scalar(value, DType::f64); }
 
 // Relative, even for tiny values.

@@ -25,6 +25,21 @@ TEST_CASE("the schedule warms up, and falls to its last rate") {
   CHECK(kSchedule(scalar(10)).item() == near(1e-6));
 }
 
+TEST_CASE("SGD and AdamW follow their definitions") {
+  const auto after_two_steps = [](const auto& make) {
+    const Parameters parameters(Key(0), DType::f64);
+    const Variable weight = parameters.add("weight", tensor({2}));
+    const Optimizer optimizer = make(parameters);
+    for (int step = 0; step < 2; ++step)
+      optimizer.update(value_and_grad([&] { return sum(3 * weight); }, parameters.variables()), f64(0.1));
+    return weight.value().item();
+  };
+  CHECK(after_two_steps([](const Parameters& p) { return Sgd(p, 0.5); }) == near(2 - 0.3 - 0.45));
+  // Under a constant gradient, Adam's step is its rate.
+  CHECK(after_two_steps([](const Parameters& p) { return Adam(p, {.weight_decay = 0.5}); }) ==
+        near((2 * 0.95 - 0.1) * 0.95 - 0.1));
+}
+
 TEST_CASE("Adam follows its definition, with clipping and the moving average") {
   const Descent descent(DType::f64);
   double weight = 2;

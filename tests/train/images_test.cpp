@@ -1,4 +1,4 @@
-#include <lehr/train/data/pieces.h>
+#include <lehr/train/use/pieces.h>
 #include <support/data_files.h>
 
 #include <random>
@@ -13,6 +13,12 @@ Dataset load_image(const std::string& name, const DataOptions& options = {}) {
 double largest_difference(const Dataset& a, const Dataset& b) {
   REQUIRE(a.example() == b.example());
   return 255 * max(abs(a.rows(0, 1) - b.rows(0, 1))).item();
+}
+
+TEST_CASE("a PNG is turned upright by its EXIF chunk, as Pillow does") {
+  const RawArray pixels = decode_image(contents_of(fixture("images/exif-6-chunk.png")));
+  CHECK(pixels.shape() == Shape{3, 2, 1});
+  CHECK(pixels.values() == std::vector<double>{3, 0, 4, 1, 5, 2});
 }
 
 TEST_CASE("one grey picture gives the same values from every kind of PNG") {
@@ -113,11 +119,13 @@ TEST_CASE("random images are whole again after being cut into patches") {
     Collection collection;
     collection.append(image.with_new_axis(0));
     const Dataset data(collection, patch, Fit::patch);
-    const Pieces pieces(data, 0);
-    std::vector<float> values(pieces.count() * patch.product());
-    for (int64_t i = 0; i < pieces.count(); ++i)
-      pieces.read(i, std::span(values).subspan(i * patch.product(), patch.product()));
-    REQUIRE(store_pixels(pieces.assemble(values), {}).values() == image.values());
+    Pieces pieces(data, 0, {});
+    std::vector<float> values(patch.product());
+    for (int64_t i = 0; i < pieces.count(); ++i) {
+      pieces.read(i, values);
+      pieces.add(i, values);
+    }
+    REQUIRE(store_pixels(std::move(pieces).assemble(), {}).values() == image.values());
   }
 }
 

@@ -117,8 +117,8 @@ void preview(const DataSplit& data, const RunFolder& folder) {
 void start(const TrainCommand& command) {
   if (!command.out.empty() && ranks().is_first()) check_unused(command.out);
   Recipe recipe = recipe_under_flags(command.recipe, command);
-  require(command.recipe != "paper-cifar10" || !recipe.data.empty(),
-          "the recipe {} needs --data: the bundled images are not the paper's data", command.recipe);
+  require((command.recipe != "paper-cifar10" && command.recipe != "photo-grey") || !recipe.data.empty(),
+          "the recipe {} needs --data: it is not for the bundled images", command.recipe);
   const Dataset all = load_training_data(recipe);
   const std::string name = !command.recipe.empty() ? command.recipe : default_recipe(command, all.example());
   recipe = recipe_under_flags(name, command);
@@ -130,7 +130,8 @@ void start(const TrainCommand& command) {
   facts["examples"] = all.fingerprint();
   check_ranks_agree(facts["examples"]);
   if (!ranks().is_first()) return follow_to_end(*trainer, recipe);
-  const RunFolder folder(command.out.empty() ? unused_run_path(Path(name).stem()) : Path(command.out), recipe,
+  const Path title = !command.recipe.empty() ? command.recipe : all.is_images() ? "quick" : "table";
+  const RunFolder folder(command.out.empty() ? unused_run_path(title.stem()) : Path(command.out), recipe,
                          facts);
   try {
     train(*trainer, data, folder, command.profile);

@@ -15,6 +15,7 @@ ObjectiveKind with_curvature(const std::string& name, std::string summary, const
       name, std::move(summary), Teaches::density, [=](const ObjectiveSettings& settings, const Parameters&) {
         require(!settings.architecture.bias_free,
                 "the loss {} needs a smooth energy, but a bias-free one has kinks: use mdsm or dsm", name);
+        if (name == "sm") check_sm_size(settings.architecture.example);
         return objective;
       }};
 }

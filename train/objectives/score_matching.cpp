@@ -17,12 +17,16 @@ Slice along(const Tensor& v, const Energy& energy, const Tensor& x) {
 
 }  // namespace
 
-Tensor sm_loss(const Energy& energy, const Tensor& clean, const Key& /*key*/) {
+void check_sm_size(const Shape& example) {
   constexpr int64_t kMostDimensions = 64;
+  require(example.product() <= kMostDimensions, "the loss sm takes up to {} dimensions, not {}: use ssm-vr",
+          kMostDimensions, example.product());
+}
+
+Tensor sm_loss(const Energy& energy, const Tensor& clean, const Key& /*key*/) {
   const Shape example = clean.shape().without(0);
   const int64_t dimensions = example.product();
-  require(dimensions <= kMostDimensions, "the loss sm takes up to {} dimensions, not {}: use ssm-vr",
-          kMostDimensions, dimensions);
+  check_sm_size(example);
   Tensor loss = squared_norm(energy.gradient(clean), feature_axes(clean)) / 2;
   for (int64_t i = 0; i < dimensions; ++i) {
     const Tensor axis = cast(arange(dimensions) == static_cast<double>(i), clean.dtype());

@@ -9,6 +9,9 @@ namespace lehr {
 // Score matching (Hyvärinen): ‖∇E‖²/2 − tr ∇²E. It takes a backward pass for each dimension.
 Tensor sm_loss(const Energy& energy, const Tensor& clean, const Key& key);
 
+// Refuses examples that are too large for that.
+void check_sm_size(const Shape& example);
+
 // Sliced score matching (Song, Garg, Shi and Ermon): (v·∇E)²/2 − v·∇²E·v, for v of random signs.
 Tensor ssm_loss(const Energy& energy, const Tensor& clean, const Key& key);
 

@@ -4,6 +4,7 @@
 #include <lehr/models/files/model_file.h>
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace lehr {
@@ -28,6 +29,15 @@ void measure_pixels(const Dataset& data, Architecture& architecture) {
   architecture.mean = total / size;
   architecture.deviation = std::sqrt(
       std::max(squares / size - architecture.mean * architecture.mean, kLeastDeviation * kLeastDeviation));
+}
+
+std::vector<double> shares_of_classes(const Dataset& data) {
+  std::vector<int64_t> all(data.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<double> shares(data.classes().size());
+  for (const int64_t label : data.labels(all).values<int64_t>()) ++shares[label];
+  for (double& share : shares) share /= static_cast<double>(data.size());
+  return shares;
 }
 
 Model continued(const Recipe& recipe, const Architecture& wanted, const Units& units) {
@@ -57,6 +67,7 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   Model model = recipe.init.empty() ? Model(architecture, Parameters(key))
                                     : continued(recipe, architecture, data.units());
   if (recipe.init.empty()) model.units = data.units();
+  if (recipe.conditional) model.class_shares = shares_of_classes(data);
 
   const Teaches teaches = find_objective(recipe.loss).teaches;
   const auto unless = [](bool absent, double sigma) { return absent ? std::nullopt : std::optional(sigma); };

@@ -1,13 +1,31 @@
 #include <lehr/train/use/masks.h>
 
+#include <lehr/train/data/npy.h>
+
 namespace lehr {
 namespace {
+
+// Half of the largest suits 0 and 1 as well as 0 and 255, and ignores the specks that JPEG leaves.
+void binarise(std::vector<float>& values) {
+  const float threshold = values.empty() ? 0 : std::max(0.0F, std::ranges::max(values) / 2);
+  for (float& value : values) value = value > threshold ? 1 : 0;
+}
 
 Collection read_masks(const Path& path, const Dataset& data) {
   const Shape first = data.collection()[0].shape();
   DataOptions options{.example = data.is_images() ? first.with(2, 1) : first, .any_size = data.is_images()};
   if (data.collection().has_header) options.columns = data.units().columns;
-  return load_dataset(path, options).collection();
+  if (extension_of(path) != ".npy") return load_dataset(path, options).collection();
+  // Read as pixels, an array of zeros and ones would be refused for its unclear scale.
+  return naming_file(path, [&] {
+    FileReader reader(path);
+    const RawArray array = read_npy(reader);
+    std::vector<float> values(array.shape().product());
+    array.read(std::span(values));
+    binarise(values);
+    const Collection masks = collect_array(RawArray::of(values, array.shape()), options.example);
+    return Dataset(masks, *options.example, Fit::exact, options.any_size).collection();
+  });
 }
 
 // Some programs paint a mask on a clear layer, and others erase it from the picture.
@@ -42,9 +60,7 @@ Example Masks::operator[](int64_t index) const {
   } else {
     stored.read(std::span(mask.values));
   }
-  // Half of the brightest suits 0 and 1 as well as 0 and 255, and ignores the specks that JPEG leaves.
-  const float threshold = std::max(0.0F, std::ranges::max(mask.values) / 2);
-  for (float& value : mask.values) value = value > threshold ? 1 : 0;
+  binarise(mask.values);
   return mask;
 }
 

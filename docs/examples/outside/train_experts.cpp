@@ -1,0 +1,30 @@
+// A training program with an energy and an objective of its own.
+
+#include <lehr/lehr.h>
+
+using namespace lehr;
+
+// A field of experts (Roth and Black): each filter's response is unlikely to be large.
+struct Experts {
+  Experts(const Parameters& parameters, const Architecture& architecture)
+      : filters(parameters / "filters", image_shape(architecture)[2], architecture.width, 5),
+        strengths(parameters.add("strengths", zeros({architecture.width}))) {}
+
+  Tensor operator()(const Tensor& x) const {
+    return sum(softplus(strengths) * log1p(square(filters(x) / kSigma0)), feature_axes(x));
+  }
+
+  Conv2d filters;
+  Variable strengths;
+};
+
+// Denoising score matching, with absolute errors in place of squared ones.
+Tensor absolute_loss(const Energy& energy, const Tensor& clean, const Key& key) {
+  const Tensor noisy = clean + kSigma0 * normal_like(clean, key);
+  return mean(abs(denoising_jump(energy, noisy) - clean));
+}
+
+int main(int argc, char** argv) {
+  register_objective("absolute", "denoising by absolute error", Teaches::multiscale, absolute_loss);
+  return run_training_program(argc, argv, energy_kind<Experts>("experts", "a field of experts"));
+}
