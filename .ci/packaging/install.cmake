@@ -6,6 +6,9 @@ get_property(plugins GLOBAL PROPERTY LEHR_PLUGINS)
 add_custom_target(installed DEPENDS ${programs} lehr_shared)
 set_target_properties(${programs} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/lehr")
 set_target_properties(lehr_shared ${plugins} PROPERTIES INSTALL_RPATH "$ORIGIN/lehr")
+# Otherwise CMake pads the search path with empty entries, which stand for the working directory.
+set_target_properties(${programs} lehr_shared ${plugins} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                                                    INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS ${programs} lehr_shared RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 if(plugins)
@@ -14,7 +17,7 @@ endif()
 install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/lehr
         POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/")
 
-# A conda compiler adds its own folder to every search path, and CMake leaves that there.
+# The installed files must not look in the folders that the build used.
 foreach(target ${programs} lehr_shared ${plugins})
   get_target_property(path ${target} INSTALL_RPATH)
   set(folder lib)
