@@ -42,8 +42,10 @@ Tensor Model::operator()(const Tensor& x, const Condition& condition) const {
 double Model::usual_sigma() const {
   if (calibrated) return 0;
   if (!takes_noise()) return single_sigma.value_or(kSigma0);
-  return std::max(lowest_sigma.value_or(0), std::min(kSigma0, highest_sigma.value_or(kSigma0)));
+  return std::max(least_sigma(), std::min(kSigma0, most_sigma()));
 }
+
+Tensor Model::held_in_range(const Tensor& sigma) const { return clamp(sigma, least_sigma(), most_sigma()); }
 
 Tensor Model::label_of(const std::string& name) const {
   const std::vector<std::string>& classes = architecture.classes;

@@ -37,6 +37,10 @@ struct Model {
   // The σ for which x − σ²∇E(x) denoises: σ₀ for a multiscale model, and 0 for a calibrated one. A
   // noise-conditioned model has a range, of which this is the level nearest σ₀.
   double usual_sigma() const;
+  // The range of noise that the model can be told, and a level held within it.
+  double least_sigma() const { return lowest_sigma.value_or(0.01); }
+  double most_sigma() const { return highest_sigma.value_or(10); }
+  Tensor held_in_range(const Tensor& sigma) const;
   // The label that stands for a class's name.
   Tensor label_of(const std::string& name) const;
 
@@ -56,7 +60,7 @@ struct Model {
   std::optional<double> lowest_sigma;
   // Training used no noise, so E is −log p of the data itself, up to a constant.
   bool calibrated = false;
-  // How common each of the architecture's classes was in the training data.
+  // How common each of the architecture's classes was in training. Empty if that gave no classes.
   std::vector<double> class_shares;
 };
 

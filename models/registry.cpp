@@ -9,8 +9,8 @@
 namespace lehr {
 namespace {
 
-std::vector<EnergyKind>& kinds() {
-  static std::vector<EnergyKind> all = {
+const std::vector<EnergyKind>& zoo() {
+  static const std::vector<EnergyKind> kAll = {
       mlp(),
       resnet("resnet6", {0, 1, 1, 1}),
       resnet("resnet12", {0, 2, 2, 2}),
@@ -22,6 +22,11 @@ std::vector<EnergyKind>& kinds() {
       mixture(),
       rbm(),
   };
+  return kAll;
+}
+
+std::vector<EnergyKind>& kinds() {
+  static std::vector<EnergyKind> all = zoo();
   return all;
 }
 
@@ -37,19 +42,19 @@ const std::vector<EnergyKind>& registered_energies() { return kinds(); }
 
 const EnergyKind& find_energy(const std::string& name) {
   const auto kind = std::ranges::find(kinds(), name, &EnergyKind::name);
-  require(kind != kinds().end(), "unknown model '{}': choose from {}", name,
-          fmt::format("{}", fmt::join(kinds() | std::views::transform(&EnergyKind::name), ", ")));
+  require(kind != kinds().end(), "unknown model '{}': choose from {}, or run the program that registers it",
+          name, fmt::format("{}", fmt::join(kinds() | std::views::transform(&EnergyKind::name), ", ")));
   return *kind;
 }
+
+bool is_in_zoo(const std::string& name) { return std::ranges::count(zoo(), name, &EnergyKind::name) > 0; }
 
 Energy build_energy(const Parameters& parameters, const Architecture& architecture) {
   constexpr int64_t kMostWidth = 65536;
   constexpr int64_t kMostDepth = 1000;
   const EnergyKind& kind = find_energy(architecture.name);
   for (const std::string& option : architecture.options()) {
-    const auto offers = [&](const EnergyKind& other) {
-      return std::ranges::count(other.options, option) > 0;
-    };
+    const auto offers = [&](const EnergyKind& other) { return other.offers(option); };
     if (offers(kind)) continue;
     auto others = kinds() | std::views::filter(offers) | std::views::transform(&EnergyKind::name);
     fail("the model {} has no option for {}; these do: {}", kind.name, option,

@@ -22,6 +22,8 @@ struct EnergyKind {
   // These two are for energies that have such a thing, and may return nothing for some architectures.
   std::function<std::optional<Locality>(const Architecture&)> locality;
   std::function<std::optional<Tensor>(const Parameters&, const Architecture&, const Condition&)> log_z;
+
+  bool offers(std::string_view option) const { return std::ranges::count(options, option) > 0; }
 };
 
 // For a class that is built from (Parameters, Architecture) and called on a batch. If it also takes a
@@ -51,6 +53,7 @@ void register_energy(std::string name, std::string summary) {
 // The zoo, and then what this program has registered.
 const std::vector<EnergyKind>& registered_energies();
 const EnergyKind& find_energy(const std::string& name);
+bool is_in_zoo(const std::string& name);
 
 Energy build_energy(const Parameters& parameters, const Architecture& architecture);
 

@@ -9,11 +9,15 @@ namespace lehr {
 namespace {
 
 // Second differences along both axes leave little of an image, and six times the deviation of its noise
-// (Immerkær).
+// (Immerkær). They are 0 along the edges.
 Tensor roughness(const Tensor& images) {
   Tensor rest = images;
   for (const int axis : {1, 1, 2, 2}) rest = slice(rest, axis, 1, rest.size(axis)) - slice(rest, axis, 0, -1);
-  return std::sqrt(std::numbers::pi / 2) / 6 * mean(abs(rest), feature_axes(rest));
+  return pad(std::sqrt(std::numbers::pi / 2) / 6 * abs(rest), {0, 1, 1, 0}, {0, 1, 1, 0});
+}
+
+bool can_filter(const Tensor& batch) {
+  return batch.rank() == 4 && std::min(batch.size(1), batch.size(2)) >= 8;
 }
 
 }  // namespace
@@ -48,28 +52,34 @@ Tensor denoise(const Model& model, const Tensor& noisy, std::optional<double> si
   return denoise(model, noisy, full({}, sigma.value_or(model.usual_sigma()), noisy.dtype(), noisy.device()));
 }
 
+Tensor may_be_noisy(const Tensor& batch) {
+  if (!can_filter(batch)) return ones_like(batch);
+  // Among whole numbers a single zero can be chance, but nine together are not.
+  return cast(mean_pool2d(roughness(batch), 3, {.stride = 1, .padding = 1}) > 0, batch.dtype());
+}
+
 // At the true level, ‖∇E‖² and the trace of E's Hessian are equal on average (Stein). Where there is nothing
 // but noise, their ratio is the square of the true level over the assumed one.
 Tensor estimate_noise(const Model& model, const Tensor& noisy) {
   require(model.takes_noise(), "only a noise-conditioned model can estimate a noise level");
   model.check_batch(noisy.shape());
   const Tensor y = model.units.encode(noisy);
-  const bool images = y.rank() == 4 && std::min(y.size(1), y.size(2)) >= 8;
+  const bool images = y.rank() == 4;
   const Over axes = images ? Over(feature_axes(y)) : Over();
-  const double lowest = model.lowest_sigma.value_or(0);
-  const double highest = model.highest_sigma.value_or(10);
+  const Tensor counted = may_be_noisy(y);
 
-  Tensor sigma = images ? roughness(y) : full({}, 0.3, y.dtype(), y.device());
-  for (int round = 0; round < (images ? 2 : 12); ++round) {
-    const Energy energy = model.energy.at_noise(sigma = clamp(sigma, lowest, highest));
+  Tensor sigma = can_filter(y) ? sum(roughness(y), axes) / maximum(sum(counted, axes), 1)
+                               : full({}, 0.3, y.dtype(), y.device());
+  for (int round = 0; round < (can_filter(y) ? 2 : 12); ++round) {
+    const Energy energy = model.energy.at_noise(sigma = model.held_in_range(sigma));
     // Images share a probe, so that each estimate is the same in any batch.
     const Tensor probe = sign(normal(y.shape().with(0, images ? 1 : y.size(0)), Key(round), y.dtype()));
     const auto [slope, bent] =
         vjp([&](const Tensor& x) { return energy.gradient(x); }, y, broadcast_to(probe, y.shape()));
-    const Tensor trace = maximum(sum(bent * probe, axes), 1e-30);
-    sigma = sigma * sqrt(clamp(squared_norm(slope, axes) / trace, 0.25, 4));
+    const Tensor trace = maximum(sum(counted * bent * probe, axes), 1e-30);
+    sigma = sigma * sqrt(clamp(squared_norm(counted * slope, axes) / trace, 0.25, 4));
   }
-  return broadcast_to(clamp(sigma, lowest, highest), {y.size(0)});
+  return broadcast_to(model.held_in_range(sigma), {y.size(0)});
 }
 
 }  // namespace lehr

@@ -20,8 +20,11 @@ void check_can_denoise(const Model& model);
 // Refuses a level that is not positive, or is far above all that a noise-conditioned model was trained on.
 void check_noise_level(const Model& model, double sigma);
 
-// The level of the noise in each image, by a noise-conditioned model. A row of a table is too little to judge
-// by, so all rows get one estimate.
+// 0 where an image is perfectly flat, as a border or a backing is, and otherwise 1.
+Tensor may_be_noisy(const Tensor& batch);
+
+// The level of the noise in those parts of each image, by a noise-conditioned model. A row of a table is too
+// little to judge by, so all rows get one estimate.
 Tensor estimate_noise(const Model& model, const Tensor& noisy);
 
 }  // namespace lehr

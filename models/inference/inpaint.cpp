@@ -85,7 +85,7 @@ Tensor inpaint(const Target& target, const Tensor& examples, const Tensor& hidde
   const Tensor mask = broadcast_to(cast(hidden, DType::boolean), examples.shape());
   Sampling sampling = inpainting_sampler(target, steps);
   sampling.on_progress = on_progress;
-  const bool in_windows = examples.rank() == 4 && (model.units.fit == Fit::patch || model.locality());
+  const bool in_windows = examples.rank() == 4 && examples.shape().without(0) != model.architecture.example;
   return in_windows ? fill_by_windows(target, examples, mask, key, sampling)
                     : fill_whole(target, examples, mask, key, sampling);
 }

@@ -18,9 +18,6 @@ std::vector<double> annealing_schedule(int64_t steps) {
   constexpr double kHotSteps = 500;
   constexpr double kCoolingSteps = 2000;
   constexpr double kLastSteps = kAnnealingSteps - kHotSteps - kCoolingSteps;
-  constexpr int64_t kMostSteps = 100'000'000;
-  require(steps >= 0 && steps <= kMostSteps, "the number of steps must be from 0 to {}, not {}", kMostSteps,
-          steps);
   std::vector<double> temperatures;
   for (int64_t step = 1; step <= steps; ++step) {
     const double position = static_cast<double>(step * kAnnealingSteps) / static_cast<double>(steps);

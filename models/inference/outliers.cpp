@@ -17,8 +17,7 @@ std::set<double> levels_for(const Model& model) {
   for (const double level :
        takes_images(model) ? std::vector{2.8, 4.0} : std::vector{1.0, 1.4, 2.0, 2.8, 4.0}) {
     const double sigma = level * model.architecture.deviation;
-    levels.insert(
-        std::max(model.lowest_sigma.value_or(0), std::min(sigma, model.highest_sigma.value_or(sigma))));
+    levels.insert(std::max(model.least_sigma(), std::min(sigma, model.most_sigma())));
   }
   return levels;
 }

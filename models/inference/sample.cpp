@@ -16,26 +16,23 @@
 namespace lehr {
 namespace {
 
-double lowest_level(const Model& model) { return model.lowest_sigma.value_or(0.01); }
-double highest_level(const Model& model) { return model.highest_sigma.value_or(10); }
-
 std::vector<double> levels_of(const Model& model, const Sampling& sampling) {
-  return noise_schedule(highest_level(model), lowest_level(model), *sampling.steps);
+  return noise_schedule(model.most_sigma(), model.least_sigma(), *sampling.steps);
 }
 
 // A Gaussian with the data's mean and deviation, under the model's strongest noise if it takes noise.
 Tensor spread_like_data(const Target& target, const Tensor& noise) {
   const Model& model = target.model;
-  const double sigma = model.takes_noise() ? highest_level(model) / std::sqrt(target.strength) : 0;
+  const double sigma = model.takes_noise() ? model.most_sigma() / std::sqrt(target.strength) : 0;
   return model.architecture.mean + std::hypot(model.architecture.deviation, sigma) * noise;
 }
 
-// Takes away the noise that is part of the model's density.
+// Takes away the noise that is part of a blind model's density.
 Tensor last_jump(const Target& target, const Tensor& x, int64_t step) {
   const Model& model = target.model;
   if (model.calibrated) return x;
-  const double sigma = model.takes_noise() ? lowest_level(model) : model.usual_sigma();
-  const Energy energy = (target.energy / target.strength).at_noise(model.takes_noise() ? sigma : 0);
+  const double sigma = model.usual_sigma();
+  const Energy energy = (target.energy / target.strength).at_noise(0.0);
   Tensor jumped = compile([&](const Tensor& y) { return denoising_jump(energy, y, sigma); })(x);
   check_bounded(jumped, step);
   return jumped;
@@ -72,24 +69,38 @@ Samples by_heun(const Target& target, const Tensor& noise, const Key&, const Sam
                sampling.on_progress)};
 }
 
-// Down the noise levels, or else from a Gaussian like the data to the energy as it cools from T = 100.
+// From a Gaussian like the data to the energy, as that cools from T = 100.
 Bridge bridge_to(const Target& target) {
-  const Model& model = target.model;
-  if (model.takes_noise()) {
-    return [&](const Tensor& position) {
-      return target.energy.at_noise(highest_level(model) *
-                                    pow(lowest_level(model) / highest_level(model), position));
-    };
-  }
+  const Architecture& data = target.model.architecture;
   return [&](const Tensor& position) -> Energy {
     return [&, share = pow(100, position - 1)](const Tensor& x) {
-      const Tensor away = (x - model.architecture.mean) / model.architecture.deviation;
+      const Tensor away = (x - data.mean) / data.deviation;
       return share * target.energy(x) + (1 - share) / 2 * squared_norm(away, feature_axes(x));
     };
   };
 }
 
+// A network's energy can be trusted only near data with noise of its level. So Langevin steps bring the
+// chains down to one level, where they run, and take them on from there.
+Samples by_hmc_at_one_level(const Target& target, const Tensor& noise, const Key& key,
+                            const Sampling& sampling) {
+  constexpr int64_t kStepsDown = 200;
+  constexpr int64_t kLastSteps = 40;
+  const Model& model = target.model;
+  const double sigma = model.usual_sigma();
+  const auto descend = [&](const Tensor& x, double from, double to, int64_t steps, const Key& own) {
+    return noise_langevin(target.energy, x, noise_schedule(from, to, steps), own, target.strength);
+  };
+  const Tensor near =
+      descend(spread_like_data(target, noise), model.most_sigma(), sigma, kStepsDown, key.fold(0));
+  const Tensor start = near + sigma / std::sqrt(target.strength) * normal_like(near, key.fold(1));
+  const Chains chains = hamiltonian([&](const Tensor&) { return target.energy.at_noise(sigma); }, start,
+                                    *sampling.steps, sampling.leapfrogs, key.fold(2), sampling.on_progress);
+  return {descend(chains.x, sigma, model.least_sigma(), kLastSteps, key.fold(3)), chains.report};
+}
+
 Samples by_hmc(const Target& target, const Tensor& noise, const Key& key, const Sampling& sampling) {
+  if (target.model.takes_noise()) return by_hmc_at_one_level(target, noise, key, sampling);
   const Chains chains = hamiltonian(bridge_to(target), spread_like_data(target, noise), *sampling.steps,
                                     sampling.leapfrogs, key, sampling.on_progress);
   return {last_jump(target, chains.x, *sampling.steps), chains.report};

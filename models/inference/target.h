@@ -18,7 +18,7 @@ struct Target {
   // Whether it is more than one model's own density.
   bool is_altered() const { return is_product || strength != 1; }
 
-  Model model;          // the first expert, whose shape, units and noise levels hold for all
+  Model model;          // the first expert, whose noise levels hold for all, in the narrowest units of any
   Energy energy;        // of examples in its encoding
   double strength = 0;  // the sum of the weights, over the temperature
   bool is_product = false;

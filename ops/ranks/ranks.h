@@ -18,7 +18,7 @@ struct Ranks {
 const Ranks& ranks();
 
 // If mpirun or srun started several processes, loads MPI and joins them. Ranks that share cores
-// divide the threads between them. In a single process it does nothing.
+// divide the threads between them. In a single process, or with LEHR_RANKS=0, it does nothing.
 void join_ranks();
 // With status 0 it waits for the others. Any other status ends them all at once.
 void leave_ranks(int status);
@@ -31,6 +31,7 @@ Device device_of_rank(const std::string& name);
 // For f32 tensors on one device. Their transfers overlap.
 Tensors sum_over_ranks(const Tensors& terms);
 int64_t max_over_ranks(int64_t value);
+bool ranks_agree(std::string_view text);
 
 // Some of a batch's rows.
 struct Rows {

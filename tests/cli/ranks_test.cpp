@@ -79,6 +79,11 @@ TEST_CASE("whatever stops one rank stops all, and leaves a checkpoint to resume 
   CHECK(diverged.status != 0);
   CHECK(diverged.err.find("not finite at step 2") != std::string::npos);
   CHECK(read_safetensors(job / "r/checkpoint.safetensors").tensors.at("steps").item() == 1);
+  CHECK(run_program(job, Job::on(1) + "lehr train --lr 1 : -n 1 lehr train --lr 2")
+            .err.find("different commands") != std::string::npos);
+  succeeds(job,
+           "SLURM_STEP_NUM_TASKS=4 lehr zoo && SLURM_STEP_NUM_TASKS=4 LEHR_RANKS=0 lehr sample fashion-unet "
+           "-n 1 --steps 1");
   CHECK(run_program(job, Job::on(3) + "lehr train --batch 2").err.find("cannot be shared by 3 ranks") !=
         std::string::npos);
 }

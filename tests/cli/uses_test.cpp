@@ -46,6 +46,12 @@ TEST_CASE("photo-grey finds the noise by itself, and takes images of any size") 
   CHECK(number_after(outcome.err, "σ = ") == near(0.1, 0.05));
   CHECK(sqrt(mean(square(read_tensor(folder / "out.npy") - clean))).item() < 0.02);
 
+  // A cut-out: most of it is clear, and flat underneath.
+  const Tensor alpha = broadcast_to(cast(reshape(arange(90) < 35, {90, 1}), DType::f32), {67, 90, 1});
+  write_png(folder / "cut.png", concat({alpha * (clean + 0.05 * normal_like(clean, Key(1))), alpha}, 2));
+  CHECK(number_after(run_program(folder, "lehr denoise photo-grey --in cut.png --out out.png").err, "σ = ") ==
+        near(0.05, 0.15));
+
   put(folder / "odd/dot.png", encode_png(ramp({1, 1, 1})));
   put(folder / "odd/strip.png", encode_png(ramp({3, 41, 4})));
   succeeds(folder, "lehr denoise photo-grey --in odd --out done/");
@@ -68,6 +74,8 @@ TEST_CASE("inpainting fills a photograph's holes with what surrounds them, in se
   const Tensor filled = pixels("out/in-1.png");
   CHECK(where(hole, 0, filled).values() == where(hole, 0, pixels("in.png")).values());
   CHECK((sum(abs(filled / 255 - clean) * hole) / (3 * 6 * 20)).item() < 0.06);
+  const Tensor tint = abs(slice(filled / 255 - clean, 2, 0, 1) - slice(filled / 255 - clean, 2, 2, 3));
+  CHECK(max(tint).item() < 0.05);
   CHECK(filled.values() != pixels("out/in-2.png").values());
 
   write_png(folder / "small.png", zeros({5, 5, 1}));
@@ -92,7 +100,10 @@ TEST_CASE("inpainting takes a mask for each image, and cells of a table") {
   Model model = correlated_gaussian(false);
   model.units.columns = {"x", "y"};
   save_model(folder / "m", model);
-  put(folder / "in.csv", "name,y,x\np,0,3.5\n");
+  put(folder / "in.csv", "name,y,x\np,,3.5\n");
+  put(folder / "other.csv", "y,x\n0,7\n");
+  check_fails(folder, "lehr inpaint m --in in.csv --mask other.csv --out out.csv",
+              "a missing value that the mask does not hide");
   put(folder / "mask.csv", "y,x\n1,0\n");
   succeeds(folder, "lehr inpaint m --in in.csv --mask mask.csv -n 2 --steps 20 --out out.csv");
   CHECK(succeeds(folder, "cut -d, -f1,3 out.csv") == "name,x\np,3.5\np,3.5\n");
@@ -111,6 +122,7 @@ TEST_CASE("outliers are named, and labels give an AUROC") {
             succeeds(folder, "lehr outliers m --in in.csv --labels kind --outlier-class fine --out s.npy"),
             "AUROC") == 0);
   CHECK(read_npy_file(folder / "s.npy").shape() == Shape{3});
+  check_fails(folder, "lehr outliers m --in moons --labels s.npy --out s.npy", "also uses it");
 }
 
 TEST_CASE("eval gives a true model the entropy of its data, and tells it from a wrong one") {
@@ -131,6 +143,24 @@ TEST_CASE("eval gives a true model the entropy of its data, and tells it from a 
   CHECK(succeeds(folder, "ls e") == "1-samples.png\n2-samples.png\neval.json\n");
 }
 
+TEST_CASE("a run that starts from a model keeps its objective, its noise and its classes") {
+  const TempFolder folder;
+  put(folder / "images.npy", npy_of(ramp({2, 28, 28})));
+  put(folder / "labels.npy", npy_of(ramp({2}, 8)));
+  const std::string briefly = " --steps 1 --batch 2 --preview 0 --out ";
+  succeeds(folder, "lehr train --init fashion-unet --data images.npy" + briefly + "plain");
+  CHECK(load_model(folder / "plain").class_shares.empty());
+  succeeds(folder, "lehr train --init fashion-unet --data images.npy --labels labels.npy" + briefly + "two");
+  CHECK(load_model(folder / "two").class_shares == std::vector<double>{0, 0, 0, 0, 0, 0, 0, 0, 0.5, 0.5});
+
+  succeeds(folder, "lehr train --model mixture --loss pcd --data moons" + briefly +
+                       "a && lehr train --init a --data moons" + briefly + "b");
+  CHECK(load_model(folder / "b").calibrated);
+  succeeds(folder, "lehr train --sigma-max 2 --data moons" + briefly +
+                       "c && lehr train --init c --data moons" + briefly + "d");
+  CHECK(load_model(folder / "d").highest_sigma == 2);
+}
+
 TEST_CASE("the energy and the flags choose the recipe, in lehr and in the training programs") {
   const TempFolder folder;
   put(folder / "images.npy", npy_of(ramp({4, 8, 8})));
@@ -140,6 +170,7 @@ TEST_CASE("the energy and the flags choose the recipe, in lehr and in the traini
            {"lehr train --data images.npy --model resnet6", "resnet6 mdsm"},
            {"lehr train --data moons --head linear", "mlp mdsm"},
            {"lehr train --data moons --model rbm", "rbm pcd"},
+           {"lehr train --data images.npy --attention --loss mdsm", "unet mdsm"},
            {"lehr-train-resnet --data images.npy", "resnet12 mdsm"},
            {"lehr-train-unet --data images.npy --loss mdsm", "unet mdsm"},
            {"lehr-train-convnet train --data images.npy --bias-free", "convnet mdsm"},

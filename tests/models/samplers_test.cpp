@@ -57,14 +57,19 @@ TEST_CASE("a temperature scales the covariance, and a product of experts adds pr
   }
 }
 
-TEST_CASE("experts on tables are composed in the user's units") {
-  Model first({"gaussian", {1}}, Parameters(Key(0)));
-  first.calibrated = true;
-  Model second = first;
-  first.units = {.shift = tensor({10}), .scale = tensor({2})};
-  second.units = {.shift = tensor({20}), .scale = tensor({4})};
-  const Tensor x = draw_samples({{{first}, {second}}, ""}, kChains, Key(7), {.steps = 100}).values;
-  check_within_error(mean(x), scalar(12), std::sqrt(3.2), kChains);
+TEST_CASE("experts on tables are composed in the user's units, in either order") {
+  for (const bool noise_input : {false, true}) {
+    Model narrow({.name = "gaussian", .example = {1}, .noise_input = noise_input}, Parameters(Key(0)));
+    narrow.calibrated = !noise_input;
+    Model wide = narrow;
+    narrow.units = {.shift = tensor({10}), .scale = tensor({2})};
+    wide.units = {.shift = tensor({60}), .scale = tensor({14})};
+    for (const Target& target : {Target({{narrow}, {wide}}, ""), Target({{wide}, {narrow}}, "")}) {
+      const Tensor x = draw_samples(target, kChains, Key(7), {.steps = noise_input ? 500 : 100}).values;
+      check_within_error(mean(x), scalar(11), 2, kChains);
+      check_within_error(variance(x), scalar(3.92), 3.92 * std::sqrt(2), kChains);
+    }
+  }
 }
 
 TEST_CASE("a class is obeyed, and without one each is drawn as often as training saw it") {
@@ -108,7 +113,7 @@ TEST_CASE("pairings that make no sense are refused by name") {
   CHECK_REFUSED(Target({{told, 1}, {told, -1}}, ""), "add up to a positive number");
   CHECK_REFUSED(Target({{told}}, "shoe"), "knows no classes");
   CHECK_REFUSED(denoise(plain, zeros({1, 2})), "trained without noise");
-  CHECK_REFUSED(told.energy(zeros({1, 2})), "give it a noise level");
+  CHECK_REFUSED(told.energy(zeros({1, 2})), "needs a noise level");
 }
 
 }  // namespace

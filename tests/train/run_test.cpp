@@ -10,6 +10,16 @@ namespace {
 Recipe tiny_recipe() { return {.model = "mlp", .width = 8, .depth = 1, .steps = 100, .batch = 8}; }
 Dataset points() { return Dataset(normal({64, 2}, Key(1))); }
 
+TEST_CASE("an energy that mixes the examples of a batch is refused") {
+  register_energy({"centred", "", [](const Parameters& parameters, const Architecture&) -> Energy {
+                     return [scale = parameters.add("scale", scalar(1))](const Tensor& x) {
+                       return scale * squared_norm(x - mean(x, 0), 1);
+                     };
+                   }});
+  CHECK_REFUSED(Trainer({.model = "centred"}, Dataset(normal({8, 2}, Key(0)))),
+                "mixes the examples of a batch");
+}
+
 TEST_CASE("a recipe survives TOML, whatever its text holds") {
   const Recipe recipe{.data = "a \"b\"\\\nü", .lr = 0.1 + 0.2, .flip = true, .reading = {.size = "32"}};
   Recipe read;

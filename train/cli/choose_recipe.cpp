@@ -2,7 +2,29 @@
 
 #include <lehr/models/files/model_file.h>
 
+#include <cmath>
+
 namespace lehr {
+namespace {
+
+// So that the model goes on standing for the same thing, over the same noise.
+void keep_objective_of(const Model& model, Recipe& recipe) {
+  if (model.calibrated) {
+    if (find_objective(recipe.loss).teaches != Teaches::density) recipe.loss = "ssm-vr";
+    return;
+  }
+  recipe.loss = model.takes_noise() ? "ncdsm" : model.single_sigma ? "dsm" : "mdsm";
+  const double highest = model.single_sigma.value_or(model.highest_sigma.value_or(recipe.sigma_max));
+  const double lowest =
+      model.single_sigma.value_or(model.lowest_sigma.value_or(std::min(recipe.sigma_min, highest)));
+  if (lowest == recipe.sigma_min && highest == recipe.sigma_max) return;
+  recipe.sigma_min = lowest;
+  recipe.sigma_max = highest;
+  recipe.sigma_median = std::sqrt(lowest * highest);
+  recipe.sigma_spread = std::log(highest / lowest) / 5;
+}
+
+}  // namespace
 
 std::string default_recipe(const TrainCommand& command, const Shape& example) {
   const Recipe flags = recipe_under_flags("", command);
@@ -15,14 +37,19 @@ std::string default_recipe(const TrainCommand& command, const Shape& example) {
   if (given("init")) told = load_model(flags.init).takes_noise();
   if (given("loss")) told = find_objective(flags.loss).teaches == Teaches::each_level;
 
+  std::string model = flags.model;
   if (!given("model") && !given("init") && command.own_model.empty()) {
-    if (images) return told.value_or(true) ? "unet" : "quick";
-    return told.value_or(true) ? "mlp" : "table";
+    const bool needs_unet = flags.conditional || flags.groups != 0 || flags.attention;
+    model = !images                             ? "mlp"
+            : flags.bias_free                   ? "convnet"
+            : told.value_or(true) || needs_unet ? "unet"
+                                                : model;
   }
-  if (flags.model == "unet") return told.value_or(true) ? "unet" : "unet-mdsm";
-  if (flags.model == "mlp") return told.value_or(true) ? "mlp" : "table";
-  if (std::ranges::count(builtin_recipes(), flags.model, &BuiltinRecipe::name) > 0) return flags.model;
-  if (told.value_or(false)) return images ? "unet" : "mlp";
+  const bool takes_noise = told.value_or(find_energy(model).offers("noise input"));
+  if (model == "unet") return takes_noise ? "unet" : "unet-mdsm";
+  if (model == "mlp") return takes_noise ? "mlp" : "table";
+  if (std::ranges::count(builtin_recipes(), model, &BuiltinRecipe::name) > 0) return model;
+  if (takes_noise) return images ? "unet" : "mlp";
   return images ? "quick" : "table";
 }
 
@@ -31,7 +58,11 @@ Recipe recipe_under_flags(const std::string& name, const TrainCommand& command) 
   if (!command.own_model.empty() && command.recipe.empty()) recipe.model = command.own_model;
   command.apply_flags(recipe);
   if (!recipe.init.empty()) {
-    recipe.adopt(load_model(recipe.init).architecture);
+    const Model start = load_model(recipe.init);
+    recipe.adopt(start.architecture);
+    const bool chosen =
+        !command.recipe.empty() || command.given.contains("loss") || command.given.contains("sigma");
+    if (!chosen) keep_objective_of(start, recipe);
     command.apply_flags(recipe);
   }
   return recipe;

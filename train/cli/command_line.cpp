@@ -1,5 +1,6 @@
 #include <lehr/train/cli/command_line.h>
 
+#include <fmt/ranges.h>
 #include <lehr/ops/memory_limit.h>
 #include <lehr/ops/ranks/ranks.h>
 #include <lehr/train/run/progress.h>
@@ -39,13 +40,13 @@ class CommandLine {
     try {
       app_.parse(static_cast<int>(words.size()), words.data());
     } catch (const CLI::Success& request) {
-      return ranks().is_first() ? app_.exit(request) : 0;
+      return app_.exit(request);
     }
     if (!chosen_) {
       fmt::print(stderr, "{}", app_.help());
       return 2;
     }
-    if (!ranks().is_first() && !app_.got_subcommand("train") && !app_.got_subcommand("sample")) return 0;
+    if (app_.got_subcommand("train") || app_.got_subcommand("sample")) share_the_work();
     if (threads_) set_thread_count(*threads_);
     set_precision(parse_precision(precision_));
     const DeviceScope scope(device_of_rank(device_));
@@ -56,6 +57,18 @@ class CommandLine {
   }
 
  private:
+  // Processes that were given different jobs, as in a sweep, must not quietly do one together.
+  void share_the_work() const {
+    join_ranks();
+    std::string job;
+    for (const CLI::Option* option : app_.get_subcommands()[0]->parse_order()) {
+      if (option->get_name() != "--device" && option->get_name() != "--threads")
+        job += fmt::format("{} {}\n", option->get_name(), option->results());
+    }
+    require(ranks_agree(job),
+            "the ranks were given different commands: set LEHR_RANKS=0 for each to work by itself");
+  }
+
   bool is_command(const std::string& word) {
     return word == "--version" || app_.get_subcommand_no_throw(word) != nullptr;
   }
@@ -180,7 +193,7 @@ class CommandLine {
     add_model_and_input(command, denoise_);
     command.add_option("--out", denoise_.out, kExamplesHelp)->required();
     command.add_option("--sigma", denoise_.sigma,
-                       "The noise's deviation, where white is 1. No model needs it, and mdsm ones ignore it");
+                       "The noise's deviation, where white or a column's deviation is 1. No model needs it");
   }
 
   void add_inpaint() {
@@ -189,7 +202,7 @@ class CommandLine {
     add_model_and_input(command, inpaint_);
     command
         .add_option("--mask", inpaint_.mask,
-                    "White or 1 where values are to be filled in: one for all, or one each")
+                    "Not black or 0 where values are to be filled in: one for all, or one each")
         ->required();
     command.add_option("--out", inpaint_.out, kExamplesHelp)->required();
     command.add_option("-n", inpaint_.count, "Completions of each example")->capture_default_str();
@@ -227,8 +240,9 @@ class CommandLine {
     command.add_option("-n", eval_.count, "Samples to draw")->capture_default_str();
     command.add_option("--sampler", eval_.sampler, "By default each model decides");
     command.add_option("--steps", eval_.steps, "Of the sampler");
-    command.add_option("--ais-steps", eval_.ais_steps, "Temperatures in the estimates of log Z");
-    command.add_option("--ais-chains", eval_.ais_chains, "Chains in them");
+    command.add_option("--ais-steps", eval_.ais_steps,
+                       "Temperatures in the estimates of log Z: 1000, or 100 for a network on images");
+    command.add_option("--ais-chains", eval_.ais_chains, "Chains in them: 512, or 8 for a network on images");
     add_reading(command, eval_.reading);
   }
 
@@ -280,7 +294,6 @@ int run(int argc, const char* const* argv, void (*bench)(const BenchCommand&), c
   // Past a limit on file size, a write then fails with a message, as it does on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    join_ranks();
     const int status = CommandLine(bench, own_model).run(argc, argv);
     require(std::fflush(stdout) == 0, "cannot write to standard output");
     leave_ranks(0);

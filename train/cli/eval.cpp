@@ -1,19 +1,16 @@
-#include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/denoise.h>
-#include <lehr/models/inference/log_z.h>
 #include <lehr/models/inference/sample.h>
 #include <lehr/train/cli/commands.h>
 #include <lehr/train/data/pictures.h>
 #include <lehr/train/eval/denoising.h>
+#include <lehr/train/eval/likelihood.h>
 #include <lehr/train/eval/sample_judge.h>
 #include <lehr/train/eval/samples.h>
 #include <lehr/train/run/progress.h>
 #include <lehr/train/run/run_folder.h>
 #include <lehr/train/use/denoise_data.h>
-
-#include <numbers>
 
 namespace lehr {
 namespace {
@@ -54,7 +51,11 @@ void measure_denoising(const Subject& subject, const EvalCommand& command, const
       examples_to_denoise(load_for_restoring(command.data, model, command.reading), kMostExamples);
   report.set(subject.name, {"denoised", "examples denoised"}, static_cast<double>(examples.size()));
   std::vector<double> sigmas = command.sigmas;
-  if (sigmas.empty()) sigmas.assign(kUsualSigmas.begin(), kUsualSigmas.end());
+  if (sigmas.empty()) {
+    const auto in_range = [&](double sigma) { return !model.takes_noise() || sigma <= model.most_sigma(); };
+    std::ranges::copy_if(kUsualSigmas, std::back_inserter(sigmas), in_range);
+  }
+  if (sigmas.empty()) sigmas = {model.most_sigma()};
 
   std::vector<DenoisingTrial> trials;
   for (const double sigma : sigmas) {
@@ -85,50 +86,6 @@ void measure_samples(const Subject& subject, const EvalCommand& command, const S
   subject.draw("neighbours", judge.judge(subject.name, samples));
 }
 
-// From nats for encoded examples to bits for the user's: for pixels in 256 steps, or a table's own units.
-double bits_per_dimension(const Model& model, double nats) {
-  const Units& units = model.units;
-  const double stretch = units.scale.defined() ? mean(log(where(units.scale > 0, units.scale, 1))).item() : 0;
-  const auto dimensions = static_cast<double>(model.architecture.example.product());
-  return (nats / dimensions + stretch) / std::numbers::ln2 + (units.unit_range ? 8 : 0);
-}
-
-void measure_log_z(const Subject& subject, const EvalCommand& command, const Dataset& data, const Key& key,
-                   Report& report) {
-  const Model& model = subject.model;
-  const Tensor examples = first_examples(shuffled_part(data, 2000), 2000);
-  const double mean_energy = mean(compile([&](const Tensor& x) { return model(x); })(examples)).item();
-  const auto set = [&](const std::string& name, const std::string& heading, double log_z) {
-    report.set(subject.name, {"bits_per_dimension_" + name, "bits per dimension, " + heading},
-               bits_per_dimension(model, mean_energy + log_z));
-    report.set(subject.name, {"log_z_" + name, "log Z, " + heading}, log_z);
-  };
-  if (const auto exact = model.exact_log_z()) set("exact", "exact", *exact);
-  if (!model.calibrated)
-    report.remark(
-        "A model trained with noise is not the data's density: log Z is that of its energy as `lehr energy` "
-        "gives it.");
-
-  // A network's gradient on an image costs a thousand times that on a row.
-  const bool costly = data.is_images() && !find_energy(model.architecture.name).log_z;
-  ImportanceSampling options{command.ais_chains.value_or(costly ? 8 : 512),
-                             command.ais_steps.value_or(costly ? 100 : 1000)};
-  Progress progress("estimating log Z", options.total_steps());
-  options.on_progress = [&](int64_t done) { progress.update(done); };
-  const LogZ found =
-      estimate_log_z(model.energy.at_noise(model.usual_sigma()), model.units.encode(examples), key, options);
-  for (const auto& [name, estimate] :
-       {std::pair("forward", found.forward), std::pair("reverse", found.reverse)}) {
-    set(name, fmt::format("{} AIS", name), estimate.value);
-    report.set(subject.name, {fmt::format("log_z_{}_error", name), "  its standard error"}, estimate.error);
-    report.set(subject.name, {fmt::format("log_z_{}_spread", name), "  spread of single chains"},
-               estimate.spread);
-  }
-  if (!(std::abs(found.reverse.value - found.forward.value) < 1))
-    report.remark(subject.name +
-                  ": the estimates of log Z disagree, so neither has converged. Raise --ais-steps.");
-}
-
 // One model's runaway chains should not cost the user all the other figures.
 void unless_it_diverges(const Subject& subject, const char* what, Report& report,
                         const std::function<void()>& measure) {
@@ -143,6 +100,9 @@ void unless_it_diverges(const Subject& subject, const char* what, Report& report
 
 void run_eval(const EvalCommand& command, const Key& key) {
   require(command.count >= 2, "-n must be at least 2, not {}", command.count);
+  require(command.ais_chains.value_or(2) >= 2 && command.ais_steps.value_or(1) >= 1 &&
+              command.steps.value_or(1) >= 1,
+          "--ais-chains must be at least 2, and --ais-steps and --steps at least 1");
   const Path folder = command.out.empty() ? unused_run_path("eval") : Path(command.out);
   check_unused(folder);
   const std::vector<Subject> subjects = subjects_of(command, folder);
@@ -160,6 +120,9 @@ void run_eval(const EvalCommand& command, const Key& key) {
     if (std::filesystem::is_regular_file(reading.labels)) reading.labels.clear();  // that file is for --data
     training = load(command.training_data, reading);
   }
+  require(!wanted("samples") ||
+              std::min(data->size(), (training ? training : data)->size()) >= SampleJudge::kFewestExamples,
+          "samples need at least {} examples to be compared with", SampleJudge::kFewestExamples);
   std::filesystem::create_directories(folder);
 
   Report report;
@@ -175,8 +138,10 @@ void run_eval(const EvalCommand& command, const Key& key) {
   }
   for (const Subject& subject : subjects) {
     if (wanted("log-z"))
-      unless_it_diverges(subject, "log Z", report,
-                         [&] { measure_log_z(subject, command, *data, key.fold(2), report); });
+      unless_it_diverges(subject, "log Z", report, [&] {
+        report_likelihood(subject.model, *data, {command.ais_chains, command.ais_steps}, key.fold(2),
+                          subject.name, report);
+      });
   }
   write_file(folder / "eval.json", report.json());
   fmt::print("{}{}\n", report.table(), (folder / "eval.json").string());

@@ -32,6 +32,14 @@ Path metrics_beside(const Path& model) {
   return (fs::is_directory(model) ? model : model.parent_path()) / kMetricsFileName;
 }
 
+std::vector<Path> inputs_of(const ModelCommand& command, const std::string& another) {
+  std::vector<Path> files = {command.in, metrics_beside(command.model)};
+  for (const std::string& name : {command.reading.labels, another}) {
+    if (!name.empty()) files.emplace_back(name);
+  }
+  return files;
+}
+
 std::vector<std::string> kinds_for_examples(const Shape& example) {
   if (example.rank() == 3) return {".png", ".npy", "/"};
   return {".png", ".npy", ".csv", ".tsv"};

@@ -49,8 +49,7 @@ Collection repeated(const Collection& once, int64_t times) {
 void run_denoise(const DenoiseCommand& command) {
   const Model model = load_model(command.model);
   check_can_denoise(model);
-  const Output out(command.out, kinds_for_examples(model.architecture.example),
-                   {command.in, metrics_beside(command.model)});
+  const Output out(command.out, kinds_for_examples(model.architecture.example), inputs_of(command));
   if (command.sigma) check_noise_level(model, *command.sigma);
   if (command.sigma && !model.takes_noise() && !model.single_sigma)
     tell("this multiscale model judges the noise by itself, so --sigma has no effect");
@@ -68,9 +67,14 @@ void run_inpaint(const InpaintCommand& command, const Key& key) {
   require(command.steps.value_or(1) >= 1, "--steps must be at least 1, not {}", command.steps.value_or(1));
   const Target target({{load_model(command.model)}}, command.label);
   const Output out(command.out, kinds_for_examples(target.model.architecture.example),
-                   {command.in, command.mask, metrics_beside(command.model)});
-  const Dataset data = load_for_restoring(command.in, target.model, command.reading);
-  const Masks masks(command.mask, data);
+                   inputs_of(command, command.mask));
+  DataOptions reading = command.reading;
+  reading.allows_missing = true;
+  const Dataset data = load_for_restoring(command.in, target.model, reading);
+  const Masks masks(command.mask, data, target.model.units.columns);
+  const std::vector<float> first = masks[0].values;
+  tell(fmt::format("the {}mask hides {} of {} {}", data.size() > 1 ? "first example's " : "",
+                   std::ranges::count(first, 1), first.size(), data.is_images() ? "pixels" : "cells"));
   const Collection results = repeated(data.collection(), command.count);
   const auto writer = make_writer(out, results);
   inpaint_data(target, data, masks, {command.count, command.steps}, key,

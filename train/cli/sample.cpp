@@ -32,6 +32,16 @@ Samples draw_together(const Target& target, int64_t count, const Key& key, const
   return samples;
 }
 
+// Short of divergence, a chain can still settle where the energy is wrong for want of data.
+void remark_on_strays(const Tensor& samples, const Model& model) {
+  constexpr double kFar = 30;
+  const Tensor away =
+      abs(model.units.encode(samples) - model.architecture.mean) / model.architecture.deviation;
+  const double strays = sum(cast(max(away, feature_axes(away)) > kFar, DType::f32)).item();
+  if (strays > 0 && !model.units.unit_range)
+    tell(fmt::format("{} samples lie more than {} deviations from the data's mean", strays, kFar));
+}
+
 Collection collection_of(const Tensor& samples, const Model& model) {
   Collection collection;
   collection.append(RawArray::of(samples.values<float>(), samples.shape()));
@@ -50,8 +60,9 @@ void run_sample(const SampleCommand& command, const Key& key) {
   Sampling sampling = resolved(target, {command.sampler, command.steps, command.leapfrogs});
   if (!ranks().is_first()) return static_cast<void>(draw_together(target, command.count, key, sampling));
 
-  const Output out(command.out, kinds_for_examples(target.model.architecture.example),
-                   {metrics_beside(command.models[0])});
+  std::vector<Path> keep;
+  std::ranges::transform(command.models, std::back_inserter(keep), metrics_beside);
+  const Output out(command.out, kinds_for_examples(target.model.architecture.example), keep);
   std::optional<Profile> profile;
   if (command.profile) profile.emplace();
   Progress progress("sampling", *sampling.steps);
@@ -64,6 +75,7 @@ void run_sample(const SampleCommand& command, const Key& key) {
                report->draws);
   }
 
+  remark_on_strays(drawn, target.model);
   const Collection samples = collection_of(drawn, target.model);
   const auto writer = make_writer(out, samples);
   for (int64_t index = 0; index < samples.size(); ++index) writer->add(read_pixels(samples[index]));

@@ -17,7 +17,7 @@ namespace {
 
 std::optional<Output> output_for_scores(const ModelCommand& command) {
   if (command.out.empty()) return std::nullopt;
-  return Output(command.out, {".npy", ".csv"}, {command.in, metrics_beside(command.model)});
+  return Output(command.out, {".npy", ".csv"}, inputs_of(command));
 }
 
 void write_scores(const std::optional<Output>& out, const Dataset& data, const std::string& name,
@@ -78,7 +78,8 @@ std::optional<int64_t> outlier_label(const Labels& labels, const std::string& na
   }
   if (classes.size() != 2) return std::nullopt;
   if (classes == std::vector<std::string>{"0", "1"}) return 1;
-  return 2 * std::ranges::count(labels.of_example, 1) <= std::ssize(labels.of_example) ? 1 : 0;
+  const int64_t excess = 2 * std::ranges::count(labels.of_example, 1) - std::ssize(labels.of_example);
+  return excess == 0 ? std::nullopt : std::optional<int64_t>(excess < 0 ? 1 : 0);
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ void run_energy(const EnergyCommand& command) {
   const std::optional<Output> out = output_for_scores(command);
   std::optional<Output> gradient_out;
   if (!command.gradient.empty())
-    gradient_out = Output(command.gradient, {".npy"}, {command.in, out ? command.out : command.in});
+    gradient_out = Output(command.gradient, {".npy"}, inputs_of(command, command.out));
   const Dataset data = load_dataset(command.in, options_for(model, command.reading));
   write_scores(out, data, "energy",
                gradient_out ? energies_with_gradients(energy, data, gradient_out->path())
@@ -107,7 +108,7 @@ void run_outliers(const OutliersCommand& command) {
   const std::vector<float> scores = mean_over_patches(data, "scoring", score);
   write_scores(out, data, "score", scores);
   if (!outlier) {
-    if (labels.classes.size() > 2) tell("for an AUROC, name the outliers' label with --outlier-class");
+    if (labels.classes.size() > 1) tell("for an AUROC, name the outliers' label with --outlier-class");
     return;
   }
   std::vector<bool> positive;

@@ -1,12 +1,8 @@
 #include <fmt/ranges.h>
-#include <lehr/autodiff/shaping.h>
 #include <lehr/models/files/model_file.h>
-#include <lehr/models/inference/sample.h>
 #include <lehr/ops/profile.h>
 #include <lehr/train/cli/choose_recipe.h>
-#include <lehr/train/data/pictures.h>
-#include <lehr/train/eval/denoising.h>
-#include <lehr/train/eval/samples.h>
+#include <lehr/train/cli/preview.h>
 #include <lehr/train/run/loop.h>
 #include <lehr/train/run/progress.h>
 #include <lehr/train/run/signals.h>
@@ -34,11 +30,11 @@ void make_paths_absolute(Recipe& recipe, const Dataset& data) {
   if (data.collection().columns.empty() && fs::is_regular_file(labels)) labels = fs::canonical(labels);
 }
 
-// Ranks that read different files would quietly learn from a mixture of them.
-void check_ranks_agree(const std::string& fingerprint) {
-  const auto own = static_cast<int64_t>(std::hash<std::string>()(fingerprint) >> 1);
-  require(max_over_ranks(own) == own, "rank {} found other data than another rank: {}", ranks().rank,
-          fingerprint);
+// Otherwise they would quietly learn from a mixture, or wait for each other for ever.
+void check_ranks_start_alike(const std::string& fingerprint, const Trainer& trainer) {
+  require(ranks_agree(fingerprint), "the ranks found different data; this one has {}", fingerprint);
+  require(ranks_agree(std::to_string(trainer.steps_done())),
+          "the ranks found different checkpoints: the run folder must be shared by all nodes");
 }
 
 void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& folder) {
@@ -60,37 +56,6 @@ void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& fo
   if (trainer.steps_done() > 0) tell(fmt::format("resuming after step {}", trainer.steps_done()));
 }
 
-void show_denoising(const Model& model, const Recipe& recipe, const DataSplit& data, const Path& path) {
-  const bool bundled = recipe.data.empty();
-  const bool held_out = data.held_out.size() > 0;
-  const Tensor clean = bundled ? first_examples(load_dataset(bundled_images("test"), options_for(model)), 500)
-                               : first_examples(held_out ? data.held_out : data.training, 100);
-  Tensors examples;
-  for (int64_t i = 0; i < clean.size(0); ++i) examples.push_back(slice(clean, 0, i, i + 1));
-  std::vector<DenoisingTrial> trials;
-  std::string scores;
-  for (const double sigma : kUsualSigmas) {
-    trials.push_back(
-        try_denoising(model, examples, sigma, Told::nothing, Key(recipe.seed).fold(-1 - std::ssize(trials))));
-    scores += fmt::format("  {:.1f} dB at σ {:g}", trials.back().psnr, sigma);
-  }
-  write_png(path, denoising_picture(trials));
-  fmt::print("blind denoising of {} {} images:{}\n", clean.size(0),
-             bundled    ? "test"
-             : held_out ? "held-out"
-                        : "training",
-             scores);
-  fmt::print("denoising  {}\n", path.string());
-}
-
-void show_samples(const Model& model, const Recipe& recipe, const Dataset& data, const Path& path) {
-  Progress progress("sampling", *resolved(model, {}).steps);
-  const Tensor samples = sample(model, recipe.preview, Key(recipe.seed), std::nullopt,
-                                [&](int64_t done) { progress.update(done); });
-  write_png(path, samples_picture(model, samples, data));
-  fmt::print("samples    {}\n", path.string());
-}
-
 void train(Trainer& trainer, const DataSplit& data, const RunFolder& folder, bool profiled) {
   announce(trainer, data, folder);
   std::optional<Profile> profile;
@@ -98,20 +63,6 @@ void train(Trainer& trainer, const DataSplit& data, const RunFolder& folder, boo
   train_to_end(trainer, data, folder);
   if (profile) fmt::print("{}", profile->table());
   fmt::print("model      {}\n", (folder.path() / kModelFileName).string());
-}
-
-// Called once the trainer is gone, so that its memory is free for this.
-void preview(const DataSplit& data, const RunFolder& folder) {
-  const Recipe& recipe = folder.recipe();
-  if (recipe.preview == 0) return;
-  const Model model = load_model(folder.path());
-  try {
-    if (data.training.is_images() && !model.calibrated)
-      show_denoising(model, recipe, data, folder.path() / "denoising.png");
-    show_samples(model, recipe, data.training, folder.path() / "samples.png");
-  } catch (const Error& error) {
-    fail("the model is saved, but no samples were drawn: {}", error.what());
-  }
 }
 
 void start(const TrainCommand& command) {
@@ -128,7 +79,7 @@ void start(const TrainCommand& command) {
   std::optional<Trainer> trainer(std::in_place, recipe, data.training);
   RunFacts facts = command.machine;
   facts["examples"] = all.fingerprint();
-  check_ranks_agree(facts["examples"]);
+  check_ranks_start_alike(facts["examples"], *trainer);
   if (!ranks().is_first()) return follow_to_end(*trainer, recipe);
   const Path title = !command.recipe.empty() ? command.recipe : all.is_images() ? "quick" : "table";
   const RunFolder folder(command.out.empty() ? unused_run_path(title.stem()) : Path(command.out), recipe,
@@ -171,6 +122,7 @@ void resume(const TrainCommand& command) {
     require(recipe.steps >= trainer.steps_done(),
             "the run has already taken {} steps, so it cannot end at step {}", trainer.steps_done(),
             recipe.steps);
+    check_ranks_start_alike(fingerprint, trainer);
     if (!ranks().is_first()) return follow_to_end(trainer, recipe);
     folder.write_recipe(recipe);
     train(trainer, data, folder, command.profile);

@@ -41,13 +41,14 @@ struct Range {
   fail("{} (counted from 0): {} is too large for f32", place, value);
 }
 
-Range finite_range(const RawArray& examples) {
+Range finite_range(const RawArray& examples, bool allows_missing) {
   Range range;
   const Shape example = examples.shape().without(0);
   std::vector<double> values(example.product());
   for (int64_t index = 0; index < examples.shape()[0]; ++index) {
     examples[index].read(std::span(values));
     for (const double& value : values) {
+      if (allows_missing && std::isnan(value)) continue;
       if (!(std::abs(value) <= std::numeric_limits<float>::max()))
         refuse_value(example, index, &value - values.data(), value);
       range = {std::min(range.lowest, value), std::max(range.highest, value), range.mean + value};
@@ -58,10 +59,10 @@ Range finite_range(const RawArray& examples) {
 }
 
 // Whether the pixels all lie between black and white.
-bool check_pixels(const RawArray& images) {
+bool check_pixels(const RawArray& images, bool allows_missing) {
   const NumberType type = images.type();
   if (type.kind == 'b' || (type.kind == 'u' && type.bytes <= 2)) return true;
-  const auto [lowest, highest, mean] = finite_range(images);
+  const auto [lowest, highest, mean] = finite_range(images, allows_missing);
   const bool in_range = lowest >= 0 && highest <= full_scale(type);
   if (type.kind == 'f') {
     // Noise can take values far from [0, 1], but takes them both ways.
@@ -125,7 +126,7 @@ std::string Collection::name_of(int64_t index) const {
   return files.empty() ? fmt::format("example {} (counted from 0)", index) : files[index];
 }
 
-Collection collect_array(const RawArray& array, const std::optional<Shape>& expected) {
+Collection collect_array(const RawArray& array, const std::optional<Shape>& expected, bool allows_missing) {
   const Shape& shape = array.shape();
   require(shape.rank() >= 1 && shape.rank() <= 4,
           "expected a table (N,D) or images (N,H,W or N,H,W,C), but the shape is {}", shape);
@@ -141,9 +142,9 @@ Collection collect_array(const RawArray& array, const std::optional<Shape>& expe
   collection.append(examples);
   if (collection.is_images()) {
     collection.channels = examples.shape()[3];
-    collection.unit_range = check_pixels(examples);
+    collection.unit_range = check_pixels(examples, allows_missing);
   } else {
-    finite_range(examples);
+    finite_range(examples, allows_missing);
   }
   return collection;
 }

@@ -46,6 +46,7 @@ class Collection {
 
 // Works out which axes are which, and refuses values that cannot be right. `expected` is the shape of a
 // model's examples, if known.
-Collection collect_array(const RawArray& array, const std::optional<Shape>& expected = std::nullopt);
+Collection collect_array(const RawArray& array, const std::optional<Shape>& expected = std::nullopt,
+                         bool allows_missing = false);
 
 }  // namespace lehr

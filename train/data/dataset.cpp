@@ -92,6 +92,8 @@ Tensor Dataset::labels(std::span<const int64_t> indices) const {
   return Tensor::from(labels, {std::ssize(labels)});
 }
 
+Tensor Dataset::labels() const { return labels(arange(size()).values<int64_t>()); }
+
 Dataset Dataset::shuffled(int64_t count) const {
   require(count >= 0 && count <= size(), "cannot choose {} of {} examples", count, size());
   std::vector<int64_t> order = Shuffle(size(), size(), 0).indices(0);

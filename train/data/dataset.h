@@ -39,6 +39,7 @@ class Dataset {
   const std::vector<std::string>& classes() const { return collection_->labels.classes; }
   // Places in classes(), as i64.
   Tensor labels(std::span<const int64_t> indices) const;
+  Tensor labels() const;  // of all the examples
 
   // `count` examples in a random order: the same one every time.
   Dataset shuffled(int64_t count) const;

@@ -179,6 +179,7 @@ class FolderReader {
 }  // namespace
 
 bool is_run_folder(const Path& folder) {
+  if (fs::exists(folder / "eval.json")) return true;
   return fs::exists(folder / "recipe.toml") &&
          (fs::exists(folder / ".lock") || fs::exists(folder / "metrics.csv"));
 }

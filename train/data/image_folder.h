@@ -13,7 +13,7 @@ struct SizeRule {
 // Every PNG and JPEG under a folder, in natural order. If all are in subfolders, those name their classes.
 Collection read_image_folder(const Path& folder, const SizeRule& rule);
 
-// Its pictures are results, not data.
+// Whether `train` or `eval` wrote it. Its pictures are results, not data.
 bool is_run_folder(const Path& folder);
 
 Collection collect_image(const std::string& name, const RawArray& pixels);

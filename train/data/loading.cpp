@@ -79,7 +79,7 @@ Collection read_npz(const Path& path, DataOptions& options) {
   require(!options.key.empty() || keys.size() == 1, "it holds the arrays {}: choose one with --key",
           fmt::join(archive.keys(), ", "));
   const std::string key = options.key.empty() ? keys[0] : std::exchange(options.key, {});
-  Collection collection = collect_array(archive.read(key), options.example);
+  Collection collection = collect_array(archive.read(key), options.example, options.allows_missing);
   if (has_labels) collection.labels = labels_from(archive.read(std::exchange(options.labels, {})));
   return collection;
 }
@@ -104,7 +104,8 @@ Collection read_file(const Path& path, DataOptions& options) {
   FileReader reader(path);
   const std::string start(reader.peek(kMagicBytes));
   require(!start.empty(), "the file is empty");
-  if (const auto array = read_array(reader)) return collect_array(*array, options.example);
+  if (const auto array = read_array(reader))
+    return collect_array(*array, options.example, options.allows_missing);
   if (start.starts_with(kZipMagic)) return read_npz(path, options);
   if (is_image(start)) return collect_image(path.filename(), decode_image(reader.read_rest("data")));
   constexpr std::array<std::string_view, 7> kTextExtensions = {".csv", ".tsv",  ".tab", ".txt",

@@ -24,6 +24,9 @@ struct DataOptions {
   // Images may be of any size, as for a fully convolutional model. Only Pieces can then read them.
   bool any_size = false;
 
+  // Empty cells and NaN are read as NaN, for inpainting to fill.
+  bool allows_missing = false;
+
   // Images that `size` will shrink stay whole in memory, so that results can be given back at their size.
   bool keep_originals = false;
 };

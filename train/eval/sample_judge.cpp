@@ -5,8 +5,6 @@
 #include <lehr/train/eval/neighbours.h>
 #include <lehr/train/eval/samples.h>
 
-#include <numeric>
-
 namespace lehr {
 namespace {
 
@@ -37,29 +35,30 @@ void report_nearness(Report& report, const std::string& column, const std::vecto
 
 SampleJudge::SampleJudge(const Dataset& reference, const Dataset& training, Report& report)
     : reference_(reference), training_(training), report_(report), units_(training.units()) {
-  require(reference.size() >= 2, "there must be at least 2 examples to compare samples with");
   if (training.is_images()) classifier_.emplace(training);
   const Dataset some = shuffled_part(reference, kMostReferences);
   const Classifier::Verdict verdict = look_at(some.rows(0, some.size()));
   reference_features_ = verdict.features;
   report.remark(remark_on_features(training));
   if (!classifier_ || training.classes().size() < 2 || reference.classes() != training.classes()) return;
-  std::vector<int64_t> all(some.size());
-  std::iota(all.begin(), all.end(), 0);
   report.set(kRealData, {"classifier_accuracy", "the classifier's accuracy on --data"},
-             mean(cast(some.labels(all) == Tensor::from(verdict.labels, {some.size()}), DType::f32)).item());
+             mean(cast(some.labels() == Tensor::from(verdict.labels, {some.size()}), DType::f32)).item());
 }
 
 Classifier::Verdict SampleJudge::look_at(const Tensor& examples) const {
   return classifier_ ? (*classifier_)(examples) : Classifier::Verdict{units_.encode(examples)};
 }
 
-void SampleJudge::compare(const std::string& column, const Tensor& examples) const {
+Tensor SampleJudge::features_of(const Dataset& data) const {
+  const Dataset some = shuffled_part(data, kMostReferences);
+  return look_at(some.rows(0, some.size())).features;
+}
+
+void SampleJudge::compare(const std::string& column, const Tensor& examples, const Tensor& reference) const {
   const auto [features, labels] = look_at(examples);
   report_.set(column, {"samples", "samples"}, static_cast<double>(examples.size(0)));
-  report_.set(column, {"frechet_distance", "Fréchet distance"},
-              frechet_distance(features, reference_features_));
-  report_.set(column, {"kernel_distance", "kernel distance"}, kernel_distance(features, reference_features_));
+  report_.set(column, {"frechet_distance", "Fréchet distance"}, frechet_distance(features, reference));
+  report_.set(column, {"kernel_distance", "kernel distance"}, kernel_distance(features, reference));
   const std::vector<std::string>& classes = training_.classes();
   if (!classifier_ || classes.size() < 2) return;
 
@@ -78,19 +77,19 @@ void SampleJudge::judge_real_data(int64_t count) const {
     return part.rows(0, part.size());
   };
   if (&training_ != &reference_) {
-    compare(kRealData, some_of(training_));
+    compare(kRealData, some_of(training_), reference_features_);
     return report_nearness(report_, kRealData, nearest_neighbours(some_of(reference_), training_, units_));
   }
-  compare(kRealData, some_of(reference_));
-  const auto [rest, held] = reference_.split(std::min(count, ceil_div(reference_.size(), 10)));
+  const auto [rest, held] = reference_.split(std::min(count, reference_.size() / 2));
+  compare(kRealData, some_of(held), features_of(rest));
   report_nearness(report_, kRealData, nearest_neighbours(some_of(held), rest, units_));
   report_.remark(
-      "Without --training-data, --data stands in for it, and the real examples are among those they are "
-      "compared with.");
+      "Without --training-data, --data stands in for it, and the real data is a part of that against the "
+      "rest.");
 }
 
 Tensor SampleJudge::judge(const std::string& column, const Tensor& samples) const {
-  compare(column, samples);
+  compare(column, samples, reference_features_);
   const std::vector<Neighbour> neighbours = nearest_neighbours(samples, training_, units_);
   report_nearness(report_, column, neighbours);
   return training_.is_images() ? neighbours_picture(samples, neighbours, training_) : Tensor();

@@ -10,17 +10,20 @@ namespace lehr {
 // from `training`, and tables in their standardised columns.
 class SampleJudge {
  public:
+  static constexpr int64_t kFewestExamples = 4;
+
   // `training` may be `reference` itself.
   SampleJudge(const Dataset& reference, const Dataset& training, Report& report);
 
-  // Gives the column "real data" the figures that `count` real examples get.
+  // Gives the column "real data" the figures that up to `count` real examples get.
   void judge_real_data(int64_t count) const;
   // Returns a picture of images beside their nearest neighbours, or nothing for a table.
   Tensor judge(const std::string& column, const Tensor& samples) const;
 
  private:
   Classifier::Verdict look_at(const Tensor& examples) const;
-  void compare(const std::string& column, const Tensor& examples) const;
+  Tensor features_of(const Dataset& data) const;
+  void compare(const std::string& column, const Tensor& examples, const Tensor& reference) const;
 
   const Dataset& reference_;
   const Dataset& training_;

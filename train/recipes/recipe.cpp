@@ -134,7 +134,7 @@ void Recipe::check() const {
           "{} trains at one noise level: give it with --sigma, such as --sigma 0.3", loss);
   require(teaches != Teaches::each_level || sigma_min < sigma_max,
           "{} needs a range of noise levels: for a single one, use --loss dsm", loss);
-  require(teaches != Teaches::each_level || std::ranges::count(find_energy(model).options, "noise input") > 0,
+  require(teaches != Teaches::each_level || find_energy(model).offers("noise input"),
           "the loss {} needs an energy that is told the noise level, which {} is not: use --loss mdsm", loss,
           model);
 }
@@ -164,6 +164,10 @@ Recipe load_recipe(const std::string& name_or_path, RunFacts* facts) {
   const Path path = name_or_path;
   require(std::filesystem::exists(path), "unknown recipe '{}': give a TOML file, or one of {}", name_or_path,
           fmt::format("{}", fmt::join(builtins | std::views::transform(&BuiltinRecipe::name), ", ")));
+  constexpr std::array kDataExtensions = {".csv", ".tsv", ".npy", ".npz", ".gz", ".png", ".jpg"};
+  require(
+      !std::filesystem::is_directory(path) && std::ranges::count(kDataExtensions, extension_of(path)) == 0,
+      "{} is not a recipe: to train on it, give it with --data", name_or_path);
   naming_file(path, [&] {
     constexpr size_t kMostBytes = 1 << 20;
     const std::string text = FileReader(path).read_up_to(kMostBytes + 1);

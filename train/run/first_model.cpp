@@ -1,10 +1,9 @@
 #include <lehr/train/run/first_model.h>
 
-#include <lehr/autodiff/elementwise.h>
+#include <lehr/autodiff/functions.h>
 #include <lehr/models/files/model_file.h>
 
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace lehr {
@@ -31,17 +30,29 @@ void measure_pixels(const Dataset& data, Architecture& architecture) {
       std::max(squares / size - architecture.mean * architecture.mean, kLeastDeviation * kLeastDeviation));
 }
 
-std::vector<double> shares_of_classes(const Dataset& data) {
-  std::vector<int64_t> all(data.size());
-  std::iota(all.begin(), all.end(), 0);
-  std::vector<double> shares(data.classes().size());
-  for (const int64_t label : data.labels(all).values<int64_t>()) ++shares[label];
+std::vector<double> shares_of_classes(const Model& model, const std::vector<int64_t>& labels,
+                                      const Dataset& data) {
+  if (labels.empty()) return {};
+  std::vector<double> shares(model.architecture.classes.size());
+  for (const int64_t own : data.labels().values<int64_t>()) ++shares[labels[own]];
   for (double& share : shares) share /= static_cast<double>(data.size());
   return shares;
 }
 
-Model continued(const Recipe& recipe, const Architecture& wanted, const Units& units) {
+// The energy at one example must not depend on another, as it would through a batch's mean.
+void check_examples_stay_apart(const Model& model, const Key& key) {
+  const Tensor x = model.architecture.mean +
+                   model.architecture.deviation * normal(model.architecture.example.inserted(0, 2), key);
+  const Energy energy = model.energy.at_noise(kSigma0).of_class(zeros({2}, DType::i64));
+  const Tensor reach = vjp([&](const Tensor& y) { return energy(y); }, x, tensor({1, 0})).gradient;
+  require(!(max(abs(slice(reach, 0, 1, 2))).item() > 0),
+          "the energy {} mixes the examples of a batch: take means and sums over feature_axes(x) only",
+          model.architecture.name);
+}
+
+Model continued(const Recipe& recipe, Architecture wanted, const Units& units) {
   Model model = load_model(recipe.init);
+  if (!model.architecture.classes.empty()) wanted.classes = model.architecture.classes;
   require(format_as(model.architecture) == format_as(wanted), "{} is a {}, so it cannot start a {}",
           recipe.init, model.architecture, wanted);
   // The weights only make sense under the standardisation that they were trained with.
@@ -56,10 +67,22 @@ Model continued(const Recipe& recipe, const Architecture& wanted, const Units& u
 
 }  // namespace
 
+std::vector<int64_t> labels_for(const Model& model, const Recipe& recipe, const Dataset& data) {
+  const std::vector<std::string>& known = model.architecture.classes;
+  std::vector<int64_t> labels;
+  if (!recipe.conditional) return labels;
+  for (const std::string& name : data.classes()) {
+    labels.push_back(std::ranges::find(known, name) - known.begin());
+    require(labels.back() < std::ssize(known),
+            "{} has no class '{}': use its names, or give --conditional=false", recipe.init, name);
+  }
+  return labels;
+}
+
 Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   Architecture architecture = recipe.architecture(data.example());
   if (recipe.conditional) {
-    require(!data.classes().empty(),
+    require(!data.classes().empty() || !recipe.init.empty(),
             "--conditional needs labels: keep images in a subfolder for each class, or give --labels");
     architecture.classes = data.classes();
   }
@@ -67,7 +90,8 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   Model model = recipe.init.empty() ? Model(architecture, Parameters(key))
                                     : continued(recipe, architecture, data.units());
   if (recipe.init.empty()) model.units = data.units();
-  if (recipe.conditional) model.class_shares = shares_of_classes(data);
+  model.class_shares = shares_of_classes(model, labels_for(model, recipe, data), data);
+  if (!is_in_zoo(recipe.model)) check_examples_stay_apart(model, key);
 
   const Teaches teaches = find_objective(recipe.loss).teaches;
   const auto unless = [](bool absent, double sigma) { return absent ? std::nullopt : std::optional(sigma); };

@@ -93,7 +93,7 @@ void RunFolder::lock() {
 }
 
 std::string RunFolder::resume_command() const {
-  return shell_word(program_invocation_short_name) + " train --resume " +
+  return shell_word(program_invocation_name) + " train --resume " +
          shell_word(path_.string().starts_with('-') ? "." / path_ : path_);
 }
 

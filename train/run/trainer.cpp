@@ -56,6 +56,7 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
       data_(data),
       key_(recipe.seed),
       model_(first_model(recipe, data, key_.fold(kWeights))),
+      labels_(labels_for(model_, recipe, data)),
       optimizer_(recipe.optimizer_for(model_.parameters)),
       objective_state_(key_.fold(kObjective)),
       objective_(find_objective(recipe.loss)
@@ -77,7 +78,7 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
 
 Tensors Trainer::batch_for(Batches& batches, int64_t step) const {
   Tensors batch = {batches.examples(step)};
-  if (recipe_.conditional) batch.push_back(batches.labels(step));
+  if (!labels_.empty()) batch.push_back(batches.labels(step));
   return batch;
 }
 
@@ -87,9 +88,9 @@ Tensors Trainer::lesson_from(const Tensors& batch, const std::optional<Key::Part
     return part ? key.for_part(*part) : key;
   };
   Energy energy = model_.energy;
-  if (recipe_.conditional) {
+  if (!labels_.empty()) {
     const Tensor hidden = uniform(batch[1].shape(), key_for(kHiddenLabels)) < recipe_.label_dropout;
-    energy = energy.of_class(where(hidden, -1, batch[1]));
+    energy = energy.of_class(where(hidden, -1, take(Tensor::from(labels_, {std::ssize(labels_)}), batch[1])));
   }
   const Variables& state = objective_state_.variables();
   const Tensors before(state.begin(), state.end());

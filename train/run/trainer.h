@@ -59,6 +59,7 @@ class Trainer {
   Dataset data_;
   Key key_;
   Model model_;
+  std::vector<int64_t> labels_;  // see labels_for
   Optimizer optimizer_;
   Parameters objective_state_;
   Objective objective_;

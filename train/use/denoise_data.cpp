@@ -1,6 +1,7 @@
 #include <lehr/train/use/denoise_data.h>
 
 #include <lehr/autodiff/compile.h>
+#include <lehr/autodiff/reductions.h>
 #include <lehr/models/inference/denoise.h>
 #include <lehr/train/use/piecewise.h>
 
@@ -17,6 +18,11 @@ bool takes_any_size(const Model& model, const Dataset& data) {
 int64_t longest_tile(const Model& model) {
   return static_cast<int64_t>(
       512 * std::sqrt(32.0 / static_cast<double>(std::max<int64_t>(32, model.architecture.width))));
+}
+
+float median_of(std::vector<float> values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
 float noise_of_table(const Model& model, const Dataset& data) {
@@ -37,8 +43,11 @@ Dataset load_for_restoring(const Path& path, const Model& model, const DataOptio
 
 std::vector<float> estimate_noise(const Model& model, const Dataset& data) {
   constexpr int64_t kPiecesAlongASide = 3;
+  constexpr float kLeastNoisyShare = 0.1;
   if (!data.is_images()) return std::vector<float>(data.size(), noise_of_table(model, data));
-  const auto estimate = compile([&](const Tensor& batch) { return estimate_noise(model, batch); });
+  const auto estimate = compile([&](const Tensor& batch) {
+    return Tensors{estimate_noise(model, batch), mean(may_be_noisy(batch), feature_axes(batch))};
+  });
   const int64_t grid = takes_any_size(model, data) ? model.locality()->grid : 1;
   const auto cut = [&](int axis, int64_t side) {
     // Padding has no noise, so a piece must need none.
@@ -47,17 +56,18 @@ std::vector<float> estimate_noise(const Model& model, const Dataset& data) {
   };
   std::vector<float> of_pieces;
   std::vector<float> sigmas;
-  Piecewise{
-      .job = "measuring the noise",
-      .cutting = {.by_channel = true, .along = cut},
-      .compute = [&](const Tensor& batch, const auto&) { return Tensors{estimate(batch)}; },
-      .on_piece = [&](Pieces&, int64_t, const auto& results) { of_pieces.push_back(results[0][0]); },
-      .on_example =
-          [&](Pieces&) {
-            std::ranges::sort(of_pieces);
-            sigmas.push_back((of_pieces[of_pieces.size() / 2] + of_pieces[(of_pieces.size() - 1) / 2]) / 2);
-            of_pieces.clear();
-          }}
+  const auto note = [&](Pieces&, int64_t, const auto& results) {
+    if (results[1][0] > kLeastNoisyShare) of_pieces.push_back(results[0][0]);
+  };
+  const auto conclude = [&](Pieces&) {
+    sigmas.push_back(of_pieces.empty() ? static_cast<float>(model.least_sigma()) : median_of(of_pieces));
+    of_pieces.clear();
+  };
+  Piecewise{.job = "measuring the noise",
+            .cutting = {.by_channel = true, .ignores_alpha = takes_any_size(model, data), .along = cut},
+            .compute = [&](const Tensor& batch, const auto&) { return estimate(batch); },
+            .on_piece = note,
+            .on_example = conclude}
       .run(data);
   return sigmas;
 }
@@ -71,7 +81,7 @@ void denoise_data(const Model& model, const Dataset& data, const std::vector<flo
                   const std::function<void(const Example&)>& receive) {
   const auto clean =
       compile([&](const Tensor& batch, const Tensor& sigma) { return denoise(model, batch, sigma); });
-  Cutting cutting{.by_channel = true};
+  Cutting cutting{.by_channel = true, .ignores_alpha = takes_any_size(model, data)};
   if (takes_any_size(model, data))
     cutting.along = [&](int, int64_t side) {
       return Cuts::tiles(side, longest_tile(model), *model.locality());

@@ -10,8 +10,8 @@ struct Inpainting {
   std::optional<int64_t> steps;
 };
 
-// Hands on each example's completions in its own shape, in order. A grey model takes colour channel by
-// channel.
+// Hands on each example's completions in its own shape, in order. A grey model fills in a colour image's
+// brightness, and the hues come from around the hole. Values may be missing where they are hidden.
 void inpaint_data(const Target& target, const Dataset& data, const Masks& masks, const Inpainting& options,
                   const Key& key, const std::function<void(const Example&)>& receive);
 

@@ -5,16 +5,14 @@
 namespace lehr {
 namespace {
 
-// Half of the largest suits 0 and 1 as well as 0 and 255, and ignores the specks that JPEG leaves.
-void binarise(std::vector<float>& values) {
-  const float threshold = values.empty() ? 0 : std::max(0.0F, std::ranges::max(values) / 2);
-  for (float& value : values) value = value > threshold ? 1 : 0;
+void binarise(std::vector<float>& values, float threshold = 0) {
+  for (float& value : values) value = std::abs(value) > threshold ? 1 : 0;
 }
 
-Collection read_masks(const Path& path, const Dataset& data) {
+Collection read_masks(const Path& path, const Dataset& data, const std::vector<std::string>& columns) {
   const Shape first = data.collection()[0].shape();
   DataOptions options{.example = data.is_images() ? first.with(2, 1) : first, .any_size = data.is_images()};
-  if (data.collection().has_header) options.columns = data.units().columns;
+  options.columns = columns;
   if (extension_of(path) != ".npy") return load_dataset(path, options).collection();
   // Read as pixels, an array of zeros and ones would be refused for its unclear scale.
   return naming_file(path, [&] {
@@ -36,7 +34,8 @@ bool is_partly_clear(const RawArray& mask) {
 
 }  // namespace
 
-Masks::Masks(const Path& path, const Dataset& data) : masks_(read_masks(path, data)) {
+Masks::Masks(const Path& path, const Dataset& data, const std::vector<std::string>& columns)
+    : masks_(read_masks(path, data, columns)) {
   naming_file(path, [&] {
     require(masks_.size() == 1 || masks_.size() == data.size(),
             "there are {} masks for {} examples: give one for all, or one each", masks_.size(), data.size());
@@ -60,7 +59,9 @@ Example Masks::operator[](int64_t index) const {
   } else {
     stored.read(std::span(mask.values));
   }
-  binarise(mask.values);
+  // JPEG leaves specks in the black.
+  const bool lossy = !masks_.files.empty() && extension_of(masks_.files[index % masks_.size()]) != ".png";
+  binarise(mask.values, lossy ? 0.5F : 0);
   return mask;
 }
 

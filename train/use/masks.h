@@ -7,8 +7,8 @@ namespace lehr {
 // Which values of each example are hidden: one mask for all of them, or one each.
 class Masks {
  public:
-  // Refuses masks that do not fit the data.
-  Masks(const Path& path, const Dataset& data);
+  // Refuses masks that do not fit the data. A table's masks have the model's `columns`.
+  Masks(const Path& path, const Dataset& data, const std::vector<std::string>& columns);
 
   // 1 where a value is hidden and 0 elsewhere. An image's mask has its size and one channel.
   Example operator[](int64_t index) const;

@@ -10,10 +10,6 @@ int64_t mirrored(int64_t place, int64_t side) {
 
 }  // namespace
 
-int64_t working_channels(const Shape& image, const Shape& model_example) {
-  return model_example[2] == 1 && image[2] >= 3 ? 3 : model_example[2];
-}
-
 Example shaped_like(const RawArray& original, Example result) {
   const Shape& shape = original.shape();
   if (result.shape == shape) return result;
@@ -27,7 +23,10 @@ Pieces::Pieces(const Dataset& data, int64_t index, const Cutting& cutting)
       canvas_(data.example()),
       shape_(canvas_) {
   if (!data.is_images()) return;
-  if (cutting.by_channel) canvas_[2] = working_channels(original_.shape(), shape_);
+  const int64_t channels = original_.shape()[2];
+  if (cutting.ignores_alpha && channels != shape_[2] && channels % 2 == 0)
+    original_ = original_.sliced(2, 0, channels - 1);
+  if (cutting.by_channel && shape_[2] == 1 && channels >= 3) canvas_[2] = 3;
   planes_ = canvas_[2] / shape_[2];
   for (const int axis : {0, 1}) {
     if (data.fit() != Fit::resize) canvas_[axis] = original_.shape()[axis];
@@ -79,6 +78,15 @@ void Pieces::add(int64_t piece, std::span<const float> result) {
   }
 }
 
-Example Pieces::assemble() && { return shaped_like(original_, {canvas_, std::move(result_)}); }
+Example Pieces::assemble() && {
+  Example result = shaped_like(original_, {canvas_, std::move(result_)});
+  const RawArray whole = data_.collection()[index_];
+  if (whole.shape() == result.shape) return result;
+  Example with_alpha = read_pixels(whole);
+  const int64_t colours = result.shape[2];
+  for (int64_t pixel = 0; pixel < result.shape[0] * result.shape[1]; ++pixel)
+    std::copy_n(&result.values[pixel * colours], colours, &with_alpha.values[pixel * (colours + 1)]);
+  return with_alpha;
+}
 
 }  // namespace lehr

@@ -7,7 +7,8 @@ namespace lehr {
 
 // How images are divided for a model.
 struct Cutting {
-  bool by_channel = false;  // a grey model takes red, green and blue as an image each
+  bool by_channel = false;     // a grey model takes red, green and blue as an image each
+  bool ignores_alpha = false;  // the colours are taken as they are, rather than laid on white
   // For axis 0 or 1 of an image. By default, the data's patches or the whole.
   std::function<Cuts(int axis, int64_t side)> along;
 };
@@ -36,17 +37,14 @@ class Pieces {
 
   const Dataset& data_;
   int64_t index_;
-  RawArray original_;
-  Shape canvas_;  // what is cut up: the original, perhaps resized, in the channels that are worked on
+  RawArray original_;  // less any alpha that is ignored
+  Shape canvas_;       // what is cut up: the original, perhaps resized, in the channels that are worked on
   Shape shape_;
   int64_t planes_ = 1;
   Cuts rows_;
   Cuts columns_;
   std::vector<float> result_;
 };
-
-// How many channels to work on: the model's, or three if a grey model is to take them one by one.
-int64_t working_channels(const Shape& image, const Shape& model_example);
 
 // A result at the working size and channels, in those of the original.
 Example shaped_like(const RawArray& original, Example result);

@@ -9,7 +9,6 @@
 namespace lehr {
 namespace {
 
-constexpr int64_t kValuesInABatch = 1 << 18;
 constexpr int64_t kMostPiecesInABatch = 4096;
 
 int64_t count_pieces(const Dataset& data, const Cutting& cutting) {

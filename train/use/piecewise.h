@@ -4,6 +4,8 @@
 
 namespace lehr {
 
+inline constexpr int64_t kValuesInABatch = 1 << 18;
+
 // A function of batches, applied to all the pieces of a dataset. Each example is handed on as soon as it is
 // complete, so memory does not grow with the data.
 struct Piecewise {

@@ -1,4 +1,4 @@
-// A training program with an energy and an objective of its own.
+// A training program with two energies and an objective of its own.
 
 #include <lehr/lehr.h>
 
@@ -18,6 +18,19 @@ struct Experts {
   Variable strengths;
 };
 
+// Two convolutions, between which the noise level and the class scale and shift each channel.
+Energy build_shallow(const Parameters& parameters, const Architecture& architecture) {
+  const int64_t channels = image_shape(architecture)[2];
+  const Embedding embed(parameters / "embedding", architecture);
+  const Conv2d first(parameters / "first", channels, architecture.width);
+  const Modulation modulate(parameters / "first", architecture, architecture.width);
+  const ToImage last(parameters / "last", architecture.width, channels);
+  const auto net = [=](const Tensor& u, const Condition& condition) {
+    return last(silu(modulate(first(u), embed(condition))));
+  };
+  return preconditioned(net, architecture);
+}
+
 // Denoising score matching, with absolute errors in place of squared ones.
 Tensor absolute_loss(const Energy& energy, const Tensor& clean, const Key& key) {
   const Tensor noisy = clean + kSigma0 * normal_like(clean, key);
@@ -25,6 +38,7 @@ Tensor absolute_loss(const Energy& energy, const Tensor& clean, const Key& key) 
 }
 
 int main(int argc, char** argv) {
+  register_energy({"shallow", "two convolutions", build_shallow, {"noise input", "classes"}});
   register_objective("absolute", "denoising by absolute error", Teaches::multiscale, absolute_loss);
   return run_training_program(argc, argv, energy_kind<Experts>("experts", "a field of experts"));
 }

@@ -6,6 +6,7 @@ if(NOT MPI_FOUND)
 endif()
 lehr_plugin(mpi mpi.cpp)
 target_link_libraries(lehr-mpi PRIVATE MPI::MPI_CXX)
+target_link_options(lehr-mpi PRIVATE LINKER:--as-needed)
 
 find_package(CUDAToolkit 13 QUIET)
 find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

@@ -216,6 +216,7 @@ class TableParser {
     const std::string_view cell = cell_of(record, column);
     const std::optional<double> value = parse_number(cell, decimal_mark_);
     if (value && std::abs(*value) <= std::numeric_limits<float>::max()) return *value;
+    if (options_.allows_missing && is_missing(cell)) return std::numeric_limits<double>::quiet_NaN();
     const std::string where = place(record, column);
     const std::string_view shown = cell.substr(0, 60);
     require(!value, "{}: {} is too large for f32", where, shown);

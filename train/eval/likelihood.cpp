@@ -1,0 +1,66 @@
+#include <lehr/train/eval/likelihood.h>
+
+#include <lehr/autodiff/compile.h>
+#include <lehr/autodiff/functions.h>
+#include <lehr/models/inference/log_z.h>
+#include <lehr/train/eval/samples.h>
+#include <lehr/train/run/progress.h>
+
+#include <numbers>
+
+namespace lehr {
+namespace {
+
+// From nats for encoded examples to bits for the user's: for pixels in 256 steps, or a table's own units.
+double bits_per_dimension(const Model& model, double nats) {
+  const Units& units = model.units;
+  const double stretch = units.scale.defined() ? mean(log(where(units.scale > 0, units.scale, 1))).item() : 0;
+  const auto dimensions = static_cast<double>(model.architecture.example.product());
+  return (nats / dimensions + stretch) / std::numbers::ln2 + (units.unit_range ? 8 : 0);
+}
+
+LogZ estimate(const Model& model, const Tensor& examples, const AnnealingEffort& effort, const Key& key) {
+  // A network's gradient on an image costs a thousand times that on a row.
+  const bool costly = examples.rank() == 4 && !find_energy(model.architecture.name).log_z;
+  ImportanceSampling options{effort.chains.value_or(costly ? 8 : 512),
+                             effort.steps.value_or(costly ? 100 : 1000)};
+  Progress progress("estimating log Z", options.total_steps());
+  options.on_progress = [&](int64_t done) { progress.update(done); };
+  return estimate_log_z(model.energy.at_noise(model.usual_sigma()), model.units.encode(examples), key,
+                        options);
+}
+
+}  // namespace
+
+void report_likelihood(const Model& model, const Dataset& data, const AnnealingEffort& effort, const Key& key,
+                       const std::string& column, Report& report) {
+  constexpr int64_t kEnoughExamples = 2000;
+  const Tensor examples = first_examples(shuffled_part(data, kEnoughExamples), kEnoughExamples);
+  const double mean_energy = mean(compile([&](const Tensor& x) { return model(x); })(examples)).item();
+  const auto set = [&](const std::string& name, const std::string& heading, double log_z) {
+    report.set(column, {"bits_per_dimension_" + name, "bits per dimension, " + heading},
+               bits_per_dimension(model, mean_energy + log_z));
+    report.set(column, {"log_z_" + name, "log Z, " + heading}, log_z);
+  };
+  if (const auto exact = model.exact_log_z()) set("exact", "exact", *exact);
+  if (!model.calibrated)
+    report.remark(
+        "A model trained with noise is not the data's density: log Z is that of its energy as `lehr energy` "
+        "gives it.");
+
+  const auto [forward, reverse] = estimate(model, examples, effort, key);
+  for (const auto& [name, found] : {std::pair("forward", forward), std::pair("reverse", reverse)}) {
+    set(name, fmt::format("{} AIS", name), found.value);
+    report.set(column, {fmt::format("log_z_{}_error", name), "  its standard error"}, found.error);
+    report.set(column, {fmt::format("log_z_{}_spread", name), "  spread of single chains"}, found.spread);
+  }
+  if (forward.value > reverse.value + 1) {
+    report.remark(column +
+                  ": the forward estimate of log Z is the higher. The energy may fall away far from the "
+                  "data, and have no Z.");
+  } else if (!(reverse.value < forward.value + 1)) {
+    report.remark(column + ": the estimates of log Z disagree, so neither has converged. Raise --ais-steps.");
+  }
+}
+
+}  // namespace lehr
