@@ -11,7 +11,7 @@ int main() {
 
   const Energy near_one = [](const Tensor& x) { return squared_norm(x - 1, 1) / 2; };
   const Energy near_three = [](const Tensor& x) { return squared_norm(x - 3, 1) / 2; };
-  const Energy both = (near_one + near_three) / 0.5;
+  Energy both = (near_one + near_three) / 0.5;
   const Chains chains = hamiltonian([&](const Tensor&) { return both; }, zeros({1000, 1}), 100, 5, Key(2));
 
   const double error = sqrt(mean(square(cleaned - samples))).item();

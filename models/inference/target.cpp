@@ -35,8 +35,7 @@ Units narrowest(Units units, const Units& other) {
 // The expert's energy for examples in the common model's encoding, and on its scale.
 Energy in_terms_of(const Model& common, const Model& expert) {
   const bool blind = !common.takes_noise() && !common.calibrated && !expert.calibrated;
-  const Energy scaled =
-      (blind ? std::pow(expert.usual_sigma() / common.usual_sigma(), 2) : 1) * expert.energy;
+  Energy scaled = (blind ? std::pow(expert.usual_sigma() / common.usual_sigma(), 2) : 1) * expert.energy;
   if (!common.units.scale.defined()) return scaled;
   const double shrink = max(where(expert.units.scale > 0, common.units.scale / expert.units.scale, 0)).item();
   return [=](const Tensor& x, Condition condition) {

@@ -25,7 +25,7 @@ TEST_CASE("MALA and HMC match a Gaussian's moments, and adapt to their acceptanc
 
 TEST_CASE("the Metropolis test removes the error of a long step") {
   // A quartic well, where E[x⁴] is 1 and leapfrog steps are far from exact.
-  const Energy well = [](const Tensor& x) { return sum(pow(x, 4), 1) / 4; };
+  Energy well = [](const Tensor& x) { return sum(pow(x, 4), 1) / 4; };
   for (const int leapfrogs : {1, 4}) {
     const Chains chains =
         hamiltonian([&](const Tensor&) { return well; }, zeros({kChains, 1}), 200, leapfrogs, Key(2));

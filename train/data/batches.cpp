@@ -36,7 +36,8 @@ Batches::Chunk Batches::prepare(int64_t first_step) {
       const Variation variation =
           varied ? Variation{flip_ && next_uniform(random) < 0.5, next_uniform(random), next_uniform(random)}
                  : Variation{};
-      if (row++ < 0 || row > rows_.count) continue;
+      ++row;
+      if (row < 1 || row > rows_.count) continue;
       data_.read(index, std::span(chunk.values).subspan(chunk.indices.size() * each, each), variation);
       chunk.indices.push_back(index);
     }
