@@ -11,9 +11,10 @@ std::filesystem::path home_folder() {
   link_map* object = nullptr;
   dladdr1(&kInThisObject, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
   const bool in_program = object == nullptr || *object->l_name == 0;
-  return std::filesystem::weakly_canonical(in_program ? "/proc/self/exe" : object->l_name)
-      .parent_path()
-      .parent_path();
+  // Read as a link, the program's folder is known even after a rebuild has replaced the file.
+  const std::filesystem::path file = in_program ? std::filesystem::read_symlink("/proc/self/exe")
+                                                : std::filesystem::weakly_canonical(object->l_name);
+  return file.parent_path().parent_path();
 }
 
 std::string find_plugin(const std::string& name) {

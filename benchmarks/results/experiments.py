@@ -28,6 +28,8 @@ def fashion(_: Path) -> None:
     """The shipped U-Net against one of 2,000 steps."""
     short = train("short", "unet", "--data", "fashion-mnist", "--steps", 2000, "--lr", 3e-3)
     evaluate("eval", "fashion-unet", short, *FASHION_TEST, "--only", "denoising,samples")
+    langevin = ("--sampler", "noise-langevin", "--steps", 50)
+    evaluate("eval-langevin", "fashion-unet", *FASHION_TEST, "--only", "samples", *langevin)
 
 
 def photos(data: Path) -> None:

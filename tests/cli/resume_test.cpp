@@ -117,6 +117,13 @@ TEST_CASE("a finished run starts a new one, which then no longer needs it") {
   CHECK(folder.saved_steps("second") == 4);
 }
 
+TEST_CASE("a run finishes even if its program is replaced meanwhile") {
+  const Workspace folder;
+  succeeds(folder, R"(mkdir bin; cp "$LEHR_TEST_BIN/lehr" bin/)");
+  const std::string train = "bin/lehr train table --data moons --width 8 --steps 8000 --preview 4 --out r";
+  CHECK(folder.during(train, "r/recipe.toml", "rm bin/lehr; wait $!").status == 0);
+}
+
 TEST_CASE("a run folder of each version can be extended") {
   const Workspace folder;
   for (const std::string version : {"version-1", "version-2"}) {

@@ -143,6 +143,14 @@ TEST_CASE("eval gives a true model the entropy of its data, and tells it from a 
   CHECK(succeeds(folder, "ls e") == "1-samples.png\n2-samples.png\neval.json\n");
 }
 
+TEST_CASE("eval's pictures are not taken for data, but a folder with an eval.json of its own is") {
+  const TempFolder folder;
+  for (const char* name : {"data/a/1.png", "data/report/samples.png"})
+    put(folder / name, encode_png(ramp({4, 4, 1})));
+  for (const char* name : {"data/a/eval.json", "data/report/eval.json"}) put(folder / name, "{}");
+  CHECK(load_dataset(folder / "data").collection().files == std::vector<std::string>{"a/1.png"});
+}
+
 TEST_CASE("a run that starts from a model keeps its objective, its noise and its classes") {
   const TempFolder folder;
   put(folder / "images.npy", npy_of(ramp({2, 28, 28})));

@@ -19,7 +19,7 @@ void run_zoo() {
   fmt::print("Shipped models (lehr sample NAME)\n");
   for (const std::string& name : shipped_models())
     print_row(name, format_as(load_model(shipped_model_path(name)).architecture));
-  fmt::print("\nRecipes (lehr train NAME), with their training times on two cores\n");
+  fmt::print("\nRecipes (lehr train NAME), with their rough training times on two cores\n");
   for (const BuiltinRecipe& recipe : builtin_recipes()) {
     for (std::string_view name = recipe.name; const std::string_view line : recipe.description())
       print_row(std::exchange(name, ""), line);

@@ -179,7 +179,13 @@ class FolderReader {
 }  // namespace
 
 bool is_run_folder(const Path& folder) {
-  if (fs::exists(folder / "eval.json")) return true;
+  // A data set may have an eval.json of its own.
+  const auto is_evaluation = [](const Path& file) {
+    constexpr std::array kEndings = {"eval.json", "denoising.png", "samples.png", "neighbours.png"};
+    return std::ranges::any_of(kEndings, [&](const char* ending) { return file.native().ends_with(ending); });
+  };
+  if (fs::exists(folder / "eval.json") && std::ranges::all_of(fs::directory_iterator(folder), is_evaluation))
+    return true;
   return fs::exists(folder / "recipe.toml") &&
          (fs::exists(folder / ".lock") || fs::exists(folder / "metrics.csv"));
 }
