@@ -8,13 +8,12 @@ from torch.nn import functional
 from zoo import Function, Zoo
 
 
-def channels_first(x: Tensor) -> Tensor:
-    """Permuted views of O,H,W,I and N,H,W,C arrays are PyTorch's channels-last format."""
-    return x.movedim(3, 1)
-
-
 class TorchZoo(Zoo):
+    """Permuted views of O,H,W,I and N,H,W,C arrays are PyTorch's channels-last format. Images stay in that
+    view throughout, since permuting them round each convolution slows torch.compile."""
+
     xp = torch
+    channel_axis = 1
 
     def new_weight(self, shape: tuple[int, ...], bound: float) -> Tensor:
         return torch.empty(shape).uniform_(-bound, bound)
@@ -23,24 +22,22 @@ class TorchZoo(Zoo):
         return functional.linear(x, weight, bias)
 
     def convolve(self, x: Tensor, kernel: Tensor, bias: Tensor | None, stride: int, padding: int) -> Tensor:
-        return functional.conv2d(channels_first(x), channels_first(kernel), bias, stride, padding).movedim(
-            1, 3
-        )
+        return functional.conv2d(x, self.enter(kernel), bias, stride, padding)
 
     def convolve_transposed(self, x: Tensor, kernel: Tensor) -> Tensor:
-        return functional.conv_transpose2d(channels_first(x), channels_first(kernel), padding=1).movedim(1, 3)
+        return functional.conv_transpose2d(x, self.enter(kernel), padding=1)
 
     def pad(self, x: Tensor, rows: tuple[int, int], columns: tuple[int, int]) -> Tensor:
         return functional.pad(x, (0, 0, *columns, *rows))
 
     def halve(self, x: Tensor) -> Tensor:
-        return functional.avg_pool2d(channels_first(x), 2).movedim(1, 3)
+        return functional.avg_pool2d(x, 2)
 
     def blur(self, x: Tensor) -> Tensor:
-        return functional.avg_pool2d(channels_first(x), 2, 1, 1).movedim(1, 3)
+        return functional.avg_pool2d(x, 2, 1, 1)
 
     def double(self, x: Tensor) -> Tensor:
-        return functional.interpolate(channels_first(x), scale_factor=2).movedim(1, 3)
+        return functional.interpolate(x, scale_factor=2)
 
     def elu(self, x: Tensor) -> Tensor:
         return functional.elu(x)

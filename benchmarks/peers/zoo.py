@@ -13,9 +13,10 @@ EMBEDDING = 64
 
 
 class Zoo(ABC):
-    """A peer supplies the abstract methods, on N,H,W,C images. Missing weights are made on first use."""
+    """A peer supplies the abstract methods, on images in its own layout. Weights are made on first use."""
 
     xp: Any  # its NumPy-like module
+    channel_axis = 3
 
     def __init__(self, case: Case, weights: dict[str, Array], fold: bool = False) -> None:
         self.case, self.weights, self.fold = case, weights, fold
@@ -49,6 +50,16 @@ class Zoo(ABC):
     def bend(self, f: Function, x: Array, v: Array) -> tuple[Array, Array]:
         """That gradient, and the Hessian times v."""
 
+    def enter(self, images: Array) -> Array:
+        """From N,H,W,C to the peer's layout."""
+        return self.xp.moveaxis(images, 3, self.channel_axis)
+
+    def leave(self, images: Array) -> Array:
+        return self.xp.moveaxis(images, self.channel_axis, 3)
+
+    def channels(self, images: Array) -> int:
+        return int(images.shape[self.channel_axis])
+
     def layer(self, name: str, shape: tuple[int, ...], bias: bool = True) -> tuple[Array, Array | None]:
         if f"{name}.weight" not in self.weights:
             bound = math.prod(shape[1:]) ** -0.5
@@ -63,12 +74,12 @@ class Zoo(ABC):
     def conv(
         self, name: str, x: Array, outputs: int, size: int = 3, stride: int = 1, bias: bool = True
     ) -> Array:
-        kernel, offset = self.layer(name, (outputs, size, size, x.shape[-1]), bias)
+        kernel, offset = self.layer(name, (outputs, size, size, self.channels(x)), bias)
         return self.convolve(x, kernel, offset, stride, size // 2 if stride == 1 else 0)
 
     def to_image(self, x: Array) -> Array:
         return self.convolve_transposed(
-            x, self.layer("out", (x.shape[-1], 3, 3, self.case.example[2]), False)[0]
+            x, self.layer("out", (self.channels(x), 3, 3, self.case.example[2]), False)[0]
         )
 
     def padded(self, x: Array, multiple: int) -> Array:
@@ -87,41 +98,41 @@ class Zoo(ABC):
         return self.head(h)
 
     def resnet(self, images: Array) -> Array:
-        x = self.conv("stem", self.padded(images, 8), self.case.width)
+        x = self.conv("stem", self.enter(self.padded(images, 8)), self.case.width)
         stages = enumerate(STAGES[self.case.model])
         for number, down in enumerate(
             stage > 0 and i == 0 for stage, blocks in stages for i in range(blocks)
         ):
-            name, outputs = f"blocks.{number}", x.shape[-1] * (2 if down else 1)
-            branch = self.elu(self.conv(f"{name}.conv1", self.elu(x), x.shape[-1], bias=False))
+            name, outputs = f"blocks.{number}", self.channels(x) * (2 if down else 1)
+            branch = self.elu(self.conv(f"{name}.conv1", self.elu(x), self.channels(x), bias=False))
             if down and self.fold:
                 branch = self.conv(f"{name}.conv2", self.blur(branch), outputs, stride=2)
             else:
                 branch = self.conv(f"{name}.conv2", branch, outputs)
                 branch = self.halve(branch) if down else branch
             x = branch + self.conv(f"{name}.shortcut", self.halve(x) if down else x, outputs, 1)
-        return self.head(x)
+        return self.head(self.leave(x))
 
     def convnet(self, y: Array) -> Array:
-        h = self.conv("stem", (y - self.mean) / SIGMA0, self.case.width)
+        h = self.conv("stem", self.enter((y - self.mean) / SIGMA0), self.case.width)
         for layer in range(DEPTHS["convnet"]):
             h = h + self.conv(f"layers.{layer}", self.silu(h), self.case.width)
         return (self.to_image(h) ** 2).sum((1, 2, 3)) / 2
 
     def unet_block(self, name: str, h: Array, embedding: Array | None) -> Array:
-        channels = h.shape[-1]
+        channels = self.channels(h)
         inner = self.conv(f"{name}.conv1", self.silu(h), channels, bias=embedding is None)
         if embedding is not None:
             scale, shift = (self.dense(f"{name}.{part}", embedding, channels) for part in ("scale", "shift"))
-            inner = inner * (1 + scale)[:, None, None] + shift[:, None, None]
+            inner = inner * self.enter((1 + scale)[:, None, None]) + self.enter(shift[:, None, None])
         return h + self.conv(f"{name}.conv2", self.silu(inner), channels)
 
     def descend(self, level: int, h: Array, embedding: Array | None) -> Array:
         h = self.unet_block(f"down.{level}", h, embedding)
         if level + 1 < DEPTHS["unet"]:
-            wide = self.conv(f"widen.{level}", self.halve(h), h.shape[-1] + self.case.width, 1)
+            wide = self.conv(f"widen.{level}", self.halve(h), self.channels(h) + self.case.width, 1)
             deep = self.descend(level + 1, wide, embedding)
-            h = h + self.double(self.conv(f"narrow.{level}", deep, h.shape[-1], 1, bias=False))
+            h = h + self.double(self.conv(f"narrow.{level}", deep, self.channels(h), 1, bias=False))
         return self.unet_block(f"up.{level}", h, embedding)
 
     def unet(self, y: Array, sigma: Array) -> Array:
@@ -136,7 +147,7 @@ class Zoo(ABC):
         else:
             sigma = SIGMA0
         u = (y - self.mean) / (sigma**2 + self.deviation**2) ** 0.5
-        padded = self.padded(u, 2 ** (DEPTHS["unet"] - 1))
+        padded = self.enter(self.padded(u, 2 ** (DEPTHS["unet"] - 1)))
         net = self.to_image(self.silu(self.descend(0, self.conv("stem", padded, self.case.width), embedding)))
         return (0.5 * u * u).sum((1, 2, 3)) - (self.deviation / sigma * net * padded).sum((1, 2, 3))
 

@@ -28,8 +28,9 @@ def fashion(_: Path) -> None:
     """The shipped U-Net against one of 2,000 steps."""
     short = train("short", "unet", "--data", "fashion-mnist", "--steps", 2000, "--lr", 3e-3)
     evaluate("eval", "fashion-unet", short, *FASHION_TEST, "--only", "denoising,samples")
-    langevin = ("--sampler", "noise-langevin", "--steps", 50)
-    evaluate("eval-langevin", "fashion-unet", *FASHION_TEST, "--only", "samples", *langevin)
+    for sampler, steps in (("heun", 32), ("noise-langevin", 50)):
+        settings = ("--only", "samples", "--sampler", sampler, "--steps", steps)
+        evaluate(f"eval-{sampler}", "fashion-unet", *FASHION_TEST, *settings)
 
 
 def photos(data: Path) -> None:
