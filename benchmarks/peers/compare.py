@@ -33,7 +33,6 @@ OTHER_SHAPES = [
 ]
 ZOO = [
     "unet:16:32x32x1:128:ncdsm",
-    "unet:32:64x64x3:8:ncdsm",
     "convnet:32:40x40x1:16",
     "mlp:128:36:128:ssm-vr",
     "resnet12:16:32x32x1:32:ssm-vr",
