@@ -21,6 +21,11 @@ const char* remark_on_features(const Dataset& training) {
          "scores. The classes of samples are model-labelled, by that classifier.";
 }
 
+Tensor some_of(const Dataset& data, int64_t most) {
+  const Dataset part = shuffled_part(data, most);
+  return part.rows(0, part.size());
+}
+
 void report_nearness(Report& report, const std::string& column, const std::vector<Neighbour>& neighbours) {
   std::vector<double> distances;
   for (const Neighbour& neighbour : neighbours) distances.push_back(neighbour.distance);
@@ -50,8 +55,7 @@ Classifier::Verdict SampleJudge::look_at(const Tensor& examples) const {
 }
 
 Tensor SampleJudge::features_of(const Dataset& data) const {
-  const Dataset some = shuffled_part(data, kMostReferences);
-  return look_at(some.rows(0, some.size())).features;
+  return look_at(some_of(data, kMostReferences)).features;
 }
 
 void SampleJudge::compare(const std::string& column, const Tensor& examples, const Tensor& reference) const {
@@ -72,17 +76,14 @@ void SampleJudge::compare(const std::string& column, const Tensor& examples, con
 }
 
 void SampleJudge::judge_real_data(int64_t count) const {
-  const auto some_of = [&](const Dataset& data) {
-    const Dataset part = shuffled_part(data, count);
-    return part.rows(0, part.size());
-  };
   if (&training_ != &reference_) {
-    compare(kRealData, some_of(training_), reference_features_);
-    return report_nearness(report_, kRealData, nearest_neighbours(some_of(reference_), training_, units_));
+    compare(kRealData, some_of(training_, count), reference_features_);
+    return report_nearness(report_, kRealData,
+                           nearest_neighbours(some_of(reference_, count), training_, units_));
   }
   const auto [rest, held] = reference_.split(std::min(count, reference_.size() / 2));
-  compare(kRealData, some_of(held), features_of(rest));
-  report_nearness(report_, kRealData, nearest_neighbours(some_of(held), rest, units_));
+  compare(kRealData, some_of(held, count), features_of(rest));
+  report_nearness(report_, kRealData, nearest_neighbours(some_of(held, count), rest, units_));
   report_.remark(
       "Without --training-data, --data stands in for it, and the real data is a part of that against the "
       "rest.");

@@ -50,6 +50,13 @@ void check_examples_stay_apart(const Model& model, const Key& key) {
           model.architecture.name);
 }
 
+Model fresh(Architecture architecture, const Dataset& data, const Key& key) {
+  if (data.is_images()) measure_pixels(data, architecture);
+  Model model(architecture, Parameters(key));
+  model.units = data.units();
+  return model;
+}
+
 Model continued(const Recipe& recipe, Architecture wanted, const Units& units) {
   Model model = load_model(recipe.init);
   if (!model.architecture.classes.empty()) wanted.classes = model.architecture.classes;
@@ -86,10 +93,8 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
             "--conditional needs labels: keep images in a subfolder for each class, or give --labels");
     architecture.classes = data.classes();
   }
-  if (data.is_images()) measure_pixels(data, architecture);
-  Model model = recipe.init.empty() ? Model(architecture, Parameters(key))
-                                    : continued(recipe, architecture, data.units());
-  if (recipe.init.empty()) model.units = data.units();
+  Model model =
+      recipe.init.empty() ? fresh(architecture, data, key) : continued(recipe, architecture, data.units());
   model.class_shares = shares_of_classes(model, labels_for(model, recipe, data), data);
   if (!is_in_zoo(recipe.model)) check_examples_stay_apart(model, key);
 
