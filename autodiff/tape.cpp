@@ -67,6 +67,18 @@ Tensors Tape::gradient(const Tensor& output, const Tensors& sources) {
 }
 
 Tensors Tape::gradient(const Tensor& output, const Tensors& sources, const Tensor& cotangent) {
+  for (const Tensor& source : sources) {
+    require(slot_of(source) >= 0,
+            "grad: the tape does not follow a source of shape {}: watch it before using it", source.shape());
+  }
+  Tensors gradients = pull_back(output, sources, cotangent);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (!gradients[i].defined()) gradients[i] = zeros_like(sources[i]);
+  }
+  return gradients;
+}
+
+Tensors Tape::pull_back(const Tensor& output, const Tensors& sources, const Tensor& cotangent) {
   require(is_float(output.dtype()), "grad: the function must return f32 or f64, not {}", output.dtype());
   require(cotangent.spec() == output.spec(), "vjp: the output is {} but the cotangent is {}", output.spec(),
           cotangent.spec());
@@ -74,9 +86,7 @@ Tensors Tape::gradient(const Tensor& output, const Tensors& sources, const Tenso
 
   std::vector<bool> is_source(slots_.size());
   for (const Tensor& source : sources) {
-    require(slot_of(source) >= 0,
-            "grad: the tape does not follow a source of shape {}: watch it before using it", source.shape());
-    is_source[slot_of(source)] = true;
+    if (slot_of(source) >= 0) is_source[slot_of(source)] = true;
   }
   std::vector<bool> leads_to_source = is_source;
   const auto is_wanted = [&](const Tensor& tensor) {
@@ -91,8 +101,11 @@ Tensors Tape::gradient(const Tensor& output, const Tensors& sources, const Tenso
   if (is_wanted(output)) totals[slot_of(output)] = cotangent;
   for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
     const int slot = slot_of(entry->output);
-    const Tensor g = is_source[slot] ? totals[slot] : std::move(totals[slot]);
+    Tensor g = std::exchange(totals[slot], {});
     if (!g.defined()) continue;
+    // The rule of a sum gives both operands one tensor, but an enclosing tape must tell their gradients
+    // apart.
+    if (is_source[slot]) totals[slot] = g = renamed(g);
     const Tensors custom =
         entry->custom_rule ? (*entry->custom_rule)(entry->inputs, entry->output, g) : Tensors();
     for (size_t which = 0; which < entry->inputs.size(); ++which) {
@@ -104,11 +117,15 @@ Tensors Tape::gradient(const Tensor& output, const Tensors& sources, const Tenso
   }
 
   Tensors gradients;
-  for (const Tensor& source : sources) {
-    const Tensor& total = totals[slot_of(source)];
-    gradients.push_back(total.defined() ? total : zeros_like(source));
-  }
+  for (const Tensor& source : sources)
+    gradients.push_back(slot_of(source) >= 0 ? totals[slot_of(source)] : Tensor());
   return gradients;
+}
+
+Tensors Tape::followed() const {
+  Tensors all = watched_;
+  for (const Entry& entry : entries_) all.push_back(entry.output);
+  return all;
 }
 
 HideFromTapes::HideFromTapes() { hidden_.swap(recording); }
@@ -119,5 +136,7 @@ Tensor apply(const Primitive& primitive, const Spec& result, std::span<const Ten
   Tape::record(primitive, inputs, output);
   return output;
 }
+
+Tensor renamed(const Tensor& x) { return apply(Op::reshape, x.spec(), {x}); }
 
 }  // namespace lehr

@@ -37,6 +37,11 @@ class Tape {
   Tensors gradient(const Tensor& output, const Tensors& sources);
   // The gradients of sum(output * cotangent).
   Tensors gradient(const Tensor& output, const Tensors& sources, const Tensor& cotangent);
+  // The same, but a gradient that is zero is left undefined, and a source need not be followed.
+  Tensors pull_back(const Tensor& output, const Tensors& sources, const Tensor& cotangent);
+
+  // What it watches, and then all that it has seen made from that.
+  Tensors followed() const;
 
   // Tells the tapes that follow any of `inputs` how `output` was made.
   static void record(const Primitive& primitive, std::span<const Tensor> inputs, const Tensor& output,
@@ -72,5 +77,8 @@ Tensor apply(const Primitive& primitive, const Spec& result, std::span<const Ten
 inline Tensor apply(const Primitive& primitive, const Spec& result, std::initializer_list<Tensor> inputs) {
   return apply(primitive, result, std::span(inputs));
 }
+
+// The same values, which tapes tell apart from x and know to be made from it.
+Tensor renamed(const Tensor& x);
 
 }  // namespace lehr

@@ -11,7 +11,7 @@ namespace {
 // Each argument gets a new identity, so that a use of the same tensor that `f` has captured stays a constant.
 Tensors watch_arguments(Tape& tape, const Tensors& inputs) {
   Tensors arguments;
-  for (const Tensor& input : inputs) arguments.push_back(apply(Op::reshape, input.spec(), {input}));
+  for (const Tensor& input : inputs) arguments.push_back(renamed(input));
   for (const Tensor& argument : arguments) tape.watch(argument);
   return arguments;
 }
@@ -87,6 +87,45 @@ ValueAnd<Tensor> jvp(const Function& f, const Tensor& x, const Tensor& tangent) 
 Tensor hvp(const Function& f, const Tensor& x, const Tensor& vector) {
   require(vector.spec() == x.spec(), "hvp: the input is {} but the vector is {}", x.spec(), vector.spec());
   return vjp([&](const Tensor& y) { return grad(f, y); }, x, vector).gradient;
+}
+
+// v·∇f changes along v through each value of f that its backward pass reads. Differentiating that pass gives
+// both factors: the sensitivity to the value, and, as the gradient of its cotangent, the value's own tangent.
+GradientAndCurvature curvature_along(const Function& f, const Tensor& x, const Tensor& v) {
+  require(v.spec() == x.spec(), "curvature_along: the input is {} but the direction is {}", x.spec(),
+          v.spec());
+  Tape forward;
+  const Tensor value = f(watch_arguments(forward, {x})[0]);
+  require(value.size() == 1, "curvature_along: the function must return one number, but its shape is {}",
+          value.shape());
+  forward.stop();
+  const Tensors values = forward.followed();
+
+  Tape backward;
+  const Tensor seed = ones_like(value);
+  backward.watch(seed);
+  for (const Tensor& each : values) backward.watch(each);
+  const Tensors cotangents = forward.pull_back(value, values, seed);
+  backward.stop();
+
+  Tensor curvature = full({}, 0, value.dtype(), value.device());
+  if (!cotangents[0].defined()) return {zeros_like(x), curvature};
+  Tensors sources = values;
+  sources.insert(sources.end(), cotangents.begin(), cotangents.end());
+  const Tensors pulled = backward.pull_back(cotangents[0], sources, v);
+  const auto add_product = [&](const Tensor& sensitivity, const Tensor& tangent) {
+    if (sensitivity.defined() && tangent.defined())
+      curvature = curvature + cast(sum(chain(sensitivity, tangent)), value.dtype());
+  };
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (cotangents[i].defined()) {
+      add_product(pulled[i], pulled[values.size() + i]);
+    } else if (pulled[i].defined()) {
+      // A custom rule may read a value that it gives no gradient.
+      add_product(forward.pull_back(values[i], {values[0]}, pulled[i])[0], v);
+    }
+  }
+  return {cotangents[0], curvature};
 }
 
 Tensor jacobian(const Function& f, const Tensor& x) {

@@ -34,6 +34,14 @@ ValueAnd<Tensor> jvp(const MultiFunction& f, const Tensors& inputs, const Tensor
 // The Hessian times a vector, without forming the Hessian.
 Tensor hvp(const Function& f, const Tensor& x, const Tensor& vector);
 
+struct GradientAndCurvature {
+  Tensor gradient;
+  Tensor curvature;
+};
+
+// ∇f and the number v·∇²f·v, in three passes where hvp takes four.
+GradientAndCurvature curvature_along(const Function& f, const Tensor& x, const Tensor& v);
+
 // The output's axes, then the input's. It takes one backward pass for each output element.
 Tensor jacobian(const Function& f, const Tensor& x);
 Tensor hessian(const Function& f, const Tensor& x);

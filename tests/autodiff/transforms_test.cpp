@@ -21,6 +21,27 @@ TEST_CASE("vjp, jvp, hvp, jacobian and hessian agree with each other") {
   }
 }
 
+TEST_CASE("curvature_along sees through sums that share a gradient, and respects what tapes cannot see") {
+  const MultiFunction cube = custom_op(
+      "cube", [](const Tensors& x) { return pow(x[0], 3); },
+      [](const Tensors& x, const Tensor&, const Tensor& g) { return Tensors{3 * g * square(x[0])}; });
+  const auto at_three = [](const Function& f) {
+    return curvature_along(f, f64(3), f64(2)).curvature.item() / 4;
+  };
+  CHECK(at_three([](const Tensor& x) { return square(square(x) + x * x + x); }) == 2 * 13 * 13 + 2 * 21 * 4);
+  CHECK(at_three([&](const Tensor& x) { return cube({2 * x}); }) == 8 * 18);
+  const MultiFunction given_its_slope = custom_op(
+      "cube", [](const Tensors& x) { return pow(x[0], 3); },
+      [](const Tensors& x, const Tensor&, const Tensor& g) { return Tensors{g * x[1], Tensor()}; });
+  CHECK(at_three([&](const Tensor& x) { return given_its_slope({x, 3 * x * x}); }) == 18);
+  CHECK(at_three([](const Tensor& x) { return x * x * stop_gradient(x); }) == 6);
+  CHECK(at_three([](const Tensor& x) { return where(x > 5, sqrt(x - 3), x * x); }) == 2);
+  CHECK(at_three([](const Tensor& x) { return x; }) == 0);
+  CHECK(at_three([](const Tensor&) { return f64(1); }) == 0);
+  CHECK_REFUSED(curvature_along(exp, ones({2}), ones({2})), "must return one number");
+  CHECK_REFUSED(curvature_along(height, ones({3}), ones({2})), "the direction is f32[2]");
+}
+
 TEST_CASE("a Jacobian has the output's axes and then the input's") {
   const Tensor matrix =
       jacobian([](const Tensor& x) { return sum(square(x), 1); }, tensor({1, 2, 3, 4}, {2, 2}));

@@ -83,7 +83,7 @@ TEST_CASE("kernel counts and arena sizes of the zoo's training steps") {
        {Pin{"mlp", 128, {2}, 173, 1.8}, Pin{"resnet6", 16, {32, 32, 1}, 319, 44.7},
         Pin{"resnet12", 16, {32, 32, 1}, 487, 69.7}, Pin{"resnet18", 16, {32, 32, 3}, 655, 99.4},
         Pin{"resnet34", 8, {28, 28, 1}, 1051, 79.7}, Pin{"unet", 16, {28, 28, 1}, 710, 39.8, "ncdsm"},
-        Pin{"convnet", 16, {32, 32, 1}, 177, 4.0}, Pin{"mlp", 128, {8}, 219, 3.1, "ssm-vr"}}) {
+        Pin{"convnet", 16, {32, 32, 1}, 177, 4.0}, Pin{"mlp", 128, {8}, 207, 2.9, "ssm-vr"}}) {
     INFO(std::string(pin.model));
     const Dataset data(uniform(pin.example.inserted(0, 128), Key(0)));
     Trainer trainer({.model = pin.model, .width = pin.width, .loss = pin.loss, .batch = 128}, data);

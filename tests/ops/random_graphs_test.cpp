@@ -74,5 +74,27 @@ TEST_CASE("random graphs compile to what the reference computes, with each pass 
   }
 }
 
+TEST_CASE("on random graphs, curvature_along and its gradient agree with hvp") {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    const Generator generator(seed);
+    const auto draw = [&](const Shape& shape) { return normal(shape, generator.next(), DType::f64); };
+    const Tensor x = draw({2, 5, 6});
+    const Tensor v = draw(x.shape());
+    const Tensor other = draw({2, 1, 6});
+    const auto under = [&](const Tensor& weight) -> Function {
+      return [=](const Tensor& y) { return sum(sin(random_expression(seed, {y, other, weight}))); };
+    };
+    const Tensor weight = draw({6, 6});
+    const auto found =
+        value_and_grad([&](const Tensor& w) { return curvature_along(under(w), x, v).curvature; }, weight);
+    const auto expected =
+        value_and_grad([&](const Tensor& w) { return sum(v * hvp(under(w), x, v)); }, weight);
+    INFO("seed ", seed);
+    // Together, so that a gradient that cancels to nothing is not judged by itself.
+    CHECK_CLOSE(found.value + found.gradient, expected.value + expected.gradient, 1e-9);
+    CHECK_CLOSE(curvature_along(under(weight), x, v).gradient, grad(under(weight), x), 1e-12);
+  }
+}
+
 }  // namespace
 }  // namespace lehr::testing

@@ -5,14 +5,10 @@
 namespace lehr {
 namespace {
 
-struct Slice {
-  Tensor slope;      // ∇E
-  Tensor curvature;  // v·∇²E·v for each example
-};
-
-Slice along(const Tensor& v, const Energy& energy, const Tensor& x) {
-  const auto [slope, bent] = vjp([&](const Tensor& y) { return energy.gradient(y); }, x, v);
-  return {slope, sum(v * bent, feature_axes(x))};
+// ∇E, and the batch's mean of v·∇²E·v.
+GradientAndCurvature along(const Tensor& v, const Energy& energy, const Tensor& x) {
+  const auto [slope, total] = curvature_along([&](const Tensor& y) { return sum(energy(y)); }, x, v);
+  return {slope, total / x.size(0)};
 }
 
 }  // namespace
@@ -27,23 +23,23 @@ Tensor sm_loss(const Energy& energy, const Tensor& clean, const Key& /*key*/) {
   const Shape example = clean.shape().without(0);
   const int64_t dimensions = example.product();
   check_sm_size(example);
-  Tensor loss = squared_norm(energy.gradient(clean), feature_axes(clean)) / 2;
+  Tensor loss = mean(squared_norm(energy.gradient(clean), feature_axes(clean))) / 2;
   for (int64_t i = 0; i < dimensions; ++i) {
     const Tensor axis = cast(arange(dimensions) == static_cast<double>(i), clean.dtype());
     loss = loss - along(broadcast_to(reshape(axis, example), clean.shape()), energy, clean).curvature;
   }
-  return mean(loss);
+  return loss;
 }
 
 Tensor ssm_loss(const Energy& energy, const Tensor& clean, const Key& key) {
   const Tensor v = sign(normal_like(clean, key));
   const auto [slope, curvature] = along(v, energy, clean);
-  return mean(square(sum(v * slope, feature_axes(clean))) / 2 - curvature);
+  return mean(square(sum(v * slope, feature_axes(clean)))) / 2 - curvature;
 }
 
 Tensor ssm_vr_loss(const Energy& energy, const Tensor& clean, const Key& key) {
   const auto [slope, curvature] = along(sign(normal_like(clean, key)), energy, clean);
-  return mean(squared_norm(slope, feature_axes(clean)) / 2 - curvature);
+  return mean(squared_norm(slope, feature_axes(clean))) / 2 - curvature;
 }
 
 }  // namespace lehr
