@@ -1,7 +1,7 @@
 #include <lehr/benchmarks/measure.h>
 
 #include <lehr/autodiff/shaping.h>
-#include <lehr/ops/cpu/isa.h>
+#include <lehr/ops/cpu/peak.h>
 #include <lehr/ops/cpu/threads.h>
 #include <lehr/ops/stopwatch.h>
 

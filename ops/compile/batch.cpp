@@ -107,7 +107,7 @@ void BatchSplit::classify(int id) {
     return phases_[input] == Phase::summed && graph_[input].spec == node.spec && users_[input].size() == 1 &&
            std::ranges::count(graph_.outputs, input) == 0;
   };
-  if ((node.op() == Op::add) && std::ranges::all_of(node.inputs, is_private_sum)) {
+  if (node.op() == Op::add && std::ranges::all_of(node.inputs, is_private_sum)) {
     phases_[id] = Phase::summed;
     reads_rows_[id] = {false, false};
     return;

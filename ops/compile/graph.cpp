@@ -63,9 +63,12 @@ std::vector<std::vector<int>> users_of(const Graph& graph) {
   return users;
 }
 
+Graph remove_dead_nodes(const Graph& graph) {
+  return rebuild_live_nodes(graph, [](Graph& result, Node node) { return result.add(std::move(node)); });
+}
+
 Graph rewrite(const Graph& graph, const std::function<int(Graph&, Node)>& replace) {
-  return rebuild_live_nodes(rebuild_live_nodes(graph, replace),
-                            [](Graph& result, Node node) { return result.add(std::move(node)); });
+  return remove_dead_nodes(rebuild_live_nodes(graph, replace));
 }
 
 void separate_outputs(Graph& graph) {

@@ -44,6 +44,8 @@ int source_of_view(const Graph& graph, int id);
 // For each node, the nodes that read it.
 std::vector<std::vector<int>> users_of(const Graph& graph);
 
+Graph remove_dead_nodes(const Graph& graph);
+
 // Rebuilds a graph node by node, and drops what no output needs. `replace` gets the new graph and a node
 // whose inputs already point into it, and returns the id that stands for that node.
 Graph rewrite(const Graph& graph, const std::function<int(Graph&, Node)>& replace);

@@ -86,8 +86,4 @@ Graph simplify(const Graph& graph) {
   return rewrite(graph, [&](Graph& result, Node node) { return simplifier.add(result, std::move(node)); });
 }
 
-Graph remove_dead_nodes(const Graph& graph) {
-  return rewrite(graph, [](Graph& result, Node node) { return result.add(std::move(node)); });
-}
-
 }  // namespace lehr

@@ -7,6 +7,4 @@ namespace lehr {
 // Merges repeated nodes and removes those that change nothing, such as a product with one.
 Graph simplify(const Graph& graph);
 
-Graph remove_dead_nodes(const Graph& graph);
-
 }  // namespace lehr

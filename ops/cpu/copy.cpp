@@ -50,7 +50,7 @@ class PlaneCopy {
       layout.shape = layout.shape.inserted(0, 1);
       for (Strides& strides : layout.strides) strides = strides.inserted(0, 0);
     }
-    const int last = std::max(layout.shape.rank() - 1, 1);
+    const int last = std::max(layout.shape.rank() - 1, 1);  // The max is for GCC's bounds warning.
     const Strides& from = layout.strides[0];
     const Strides& to = layout.strides[1];
     const int across = static_cast<int>(std::min_element(from.begin(), from.end() - 1) - from.begin());

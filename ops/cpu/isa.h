@@ -9,7 +9,4 @@ void limit_instruction_set();
 
 std::string instruction_set();
 
-// What one thread's multiply-add units can do, measured for a moment.
-double measure_peak_flops();
-
 }  // namespace lehr::cpu

@@ -86,12 +86,11 @@ KernelPtr make_kernel(const Group& group, KernelSettings settings) {
   const bool dense_f32 =
       node.spec.dtype == DType::f32 &&
       std::ranges::all_of(group.graph.nodes, [](const Node& n) { return n.spec.elements() > 0; });
+  if (node.op() == Op::pack_weights) return make_winograd_packing(group, settings.threads);
   if (std::holds_alternative<Winograd>(node.primitive.attributes)) {
-    if (is_convolution(node.op())) {
-      constexpr double kFlopsWorthAThread = 4e6;
-      const double worthwhile = flops_of(group.graph, node) / kFlopsWorthAThread;
-      settings.threads = static_cast<int>(std::clamp<double>(worthwhile, 1, settings.threads));
-    }
+    constexpr double kFlopsWorthAThread = 4e6;
+    const double worthwhile = flops_of(group.graph, node) / kFlopsWorthAThread;
+    settings.threads = static_cast<int>(std::clamp<double>(worthwhile, 1, settings.threads));
     return node.op() == Op::conv_weight_grad ? make_winograd_weight_grad(group, settings)
                                              : make_winograd_convolution(group, settings.threads);
   }

@@ -26,7 +26,8 @@ KernelPtr make_onednn_convolution(const Group& group, int threads);
 KernelPtr make_small_matmul(const Group& group, KernelSettings settings);  // the right operand not transposed
 KernelPtr make_unfold(const Group& group, int threads);                    // and fold
 KernelPtr make_onednn_matmul(const Group& group, KernelSettings settings);
-KernelPtr make_winograd_convolution(const Group& group, int threads);  // and input gradient, and pack_weights
+KernelPtr make_winograd_convolution(const Group& group, int threads);  // and input gradient
+KernelPtr make_winograd_packing(const Group& group, int threads);
 KernelPtr make_winograd_weight_grad(const Group& group, KernelSettings settings);
 
 // total[i] += addend[i]
