@@ -44,7 +44,7 @@ nlohmann::json show_against_limits(const std::vector<Suite>& suites) {
   nlohmann::json report = {{"peak_flops", limits.flops}, {"copy_bytes_per_second", limits.copy_bytes}};
   for (const Suite& suite : suites) {
     for (const Measurement& row : suite()) {
-      fmt::print("{:<28}{:<16}{:>12}  {}\n", row.name, row.work, time_text(row.seconds),
+      fmt::print("{:<32}{:<16}{:>12}  {}\n", row.name, row.work, time_text(row.seconds),
                  speed_text(row, limits));
       report["results"].push_back(json_of(row));
     }
@@ -56,7 +56,7 @@ nlohmann::json show_against_limits(const std::vector<Suite>& suites) {
 nlohmann::json show_gpu_beside_cpu(const std::vector<Suite>& suites) {
   fmt::print("{} in {}, beside {} CPU threads with {}. The difference between their results is relative.\n",
              cuda::gpu_name(), precision(), thread_count(), cpu::instruction_set());
-  fmt::print("{:<44}{:>12}{:>12}{:>10}{:>12}\n", "", "CPU", "GPU", "speed-up", "difference");
+  fmt::print("{:<48}{:>12}{:>12}{:>10}{:>12}\n", "", "CPU", "GPU", "speed-up", "difference");
   nlohmann::json report = {{"gpu", cuda::gpu_name()}, {"precision", format_as(precision())}};
   for (const Suite& suite : suites) {
     const std::vector<Measurement> gpu_rows = suite();
@@ -64,7 +64,7 @@ nlohmann::json show_gpu_beside_cpu(const std::vector<Suite>& suites) {
     for (size_t i = 0; const Measurement& cpu : suite()) {
       const Measurement& gpu = gpu_rows[i++];
       const double difference = relative_error(gpu.result, cpu.result);
-      fmt::print("{:<28}{:<16}{:>12}{:>12}{:>9.2f}×{:>12.0e}\n", gpu.name, gpu.work, time_text(cpu.seconds),
+      fmt::print("{:<32}{:<16}{:>12}{:>12}{:>9.2f}×{:>12.0e}\n", gpu.name, gpu.work, time_text(cpu.seconds),
                  time_text(gpu.seconds), cpu.seconds / gpu.seconds, difference);
       report["results"].push_back(json_of(gpu));
       report["results"].back().update({{"cpu_seconds", cpu.seconds}, {"difference", difference}});

@@ -130,31 +130,35 @@ def lehr_commands(case: Case, in_process: Row, folder: Path, options: argparse.N
     }
 
 
-def compare_steps(name: str, options: argparse.Namespace) -> None:
-    case = Case.parse(name)
+def time_everyone(name: str, peers: list[str], options: argparse.Namespace) -> dict[str, Row]:
     settings = ["--seconds", str(options.seconds), "--device", options.device]
-    names = options.peers
-    if not case.model.startswith("resnet"):  # Only they have pooling to fold, so each pair is the same.
-        names = [
-            peer
-            for peer in names
-            if "fold" in peer or not any(peer == other.replace("-fold", "") != other for other in names)
-        ]
-    peers = {peer: run_peer([*(PEERS | EXTRA_PEERS)[peer], name, *settings]) for peer in names}
+    rows = {peer: run_peer([*(PEERS | EXTRA_PEERS)[peer], name, *settings]) for peer in peers}
     with tempfile.TemporaryDirectory() as folder:
-        in_process = {
-            row["work"]: row["seconds"] for row in lehr_bench(Path(folder), "--case", name, *settings)
-        }
-        ours = {"lehr": in_process, "lehr commands": lehr_commands(case, in_process, Path(folder), options)}
+        results = lehr_bench(Path(folder), "--case", name, *settings)
+        rows["lehr"] = {row["work"]: row["seconds"] for row in results}
+        rows["lehr commands"] = lehr_commands(Case.parse(name), rows["lehr"], Path(folder), options)
+    return rows
 
-    rivals = [row for peer, row in peers.items() if "bf16" not in peer] or list(peers.values())
+
+def compare_steps(name: str, options: argparse.Namespace) -> None:
+    peers = options.peers
+    if not name.startswith("resnet"):  # Only they have pooling to fold, so each pair is the same.
+        twins = {peer.replace("-fold", "") for peer in peers if "fold" in peer}
+        peers = [peer for peer in peers if peer not in twins]
+    rounds = [time_everyone(name, peers, options) for _ in range(options.rounds)]
+    best = {
+        label: {column: min(rows[label][column] for rows in rounds) for column in row}
+        for label, row in rounds[0].items()
+    }
+
+    rivals = [best[peer] for peer in peers if "bf16" not in peer] or [best[peer] for peer in peers]
     print(f"\n{name}, beside {' and '.join(sorted({row['version'] for row in rivals}))}\n")
     print("| | training step, ms | Langevin step, ms | training memory, MB |\n|---|---|---|---|")
-    for label, row in (peers | ours).items():
+    for label, row in best.items():
         cells = []
         for column, unit in (("train", 1e3), ("langevin", 1e3), ("megabytes", 1)):
             cells.append(f"{unit * row[column]:.4g}" if column in row else "")
-            if label in ours and column in row:
+            if label not in peers and column in row:
                 cells[-1] += f" ({min(rival[column] for rival in rivals) / row[column]:.2f}×)"
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
@@ -188,8 +192,13 @@ def main() -> None:
     )
     parser.add_argument("--peers", nargs="+", choices=[*PEERS, *EXTRA_PEERS], default=list(PEERS))
     parser.add_argument("--seconds", type=float, default=2, help="how long to time each step")
+    parser.add_argument(
+        "--rounds", type=int, default=1, help="time steps this often, in turns, and keep the best"
+    )
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
     for what in options.what:
         if what == "ops":
             compare_ops(options)
