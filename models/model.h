@@ -34,6 +34,7 @@ struct Model {
   void check_batch(const Shape& batch) const;
 
   bool takes_noise() const { return architecture.noise_input; }
+  bool is_multiscale() const { return !takes_noise() && !single_sigma && !calibrated; }
   // The σ for which x − σ²∇E(x) denoises: σ₀ for a multiscale model, and 0 for a calibrated one. A
   // noise-conditioned model has a range, of which this is the level nearest σ₀.
   double usual_sigma() const;
@@ -62,6 +63,8 @@ struct Model {
   bool calibrated = false;
   // How common each of the architecture's classes was in training. Empty if that gave no classes.
   std::vector<double> class_shares;
+  // The name of the sampler to use wherever it suits. If empty, that follows from the objective.
+  std::string sampler;
 };
 
 }  // namespace lehr

@@ -1,6 +1,7 @@
 #include <lehr/models/registry.h>
 
 #include <fmt/ranges.h>
+#include <lehr/models/named.h>
 #include <lehr/models/zoo/zoo.h>
 
 #include <cmath>
@@ -32,19 +33,12 @@ std::vector<EnergyKind>& kinds() {
 
 }  // namespace
 
-void register_energy(EnergyKind kind) {
-  require(std::ranges::count(kinds(), kind.name, &EnergyKind::name) == 0,
-          "an energy named '{}' is already registered", kind.name);
-  kinds().push_back(std::move(kind));
-}
+void register_energy(EnergyKind kind) { add_named(kinds(), "energy", std::move(kind)); }
 
 const std::vector<EnergyKind>& registered_energies() { return kinds(); }
 
 const EnergyKind& find_energy(const std::string& name) {
-  const auto kind = std::ranges::find(kinds(), name, &EnergyKind::name);
-  require(kind != kinds().end(), "unknown model '{}': choose from {}, or run the program that registers it",
-          name, fmt::format("{}", fmt::join(kinds() | std::views::transform(&EnergyKind::name), ", ")));
-  return *kind;
+  return find_named(kinds(), "model", name, ", or run the program that registers it");
 }
 
 bool is_in_zoo(const std::string& name) { return std::ranges::count(zoo(), name, &EnergyKind::name) > 0; }

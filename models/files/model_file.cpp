@@ -108,6 +108,7 @@ Model model_of(TensorFile file, DType dtype) {
   model.highest_sigma = optional_number(file, "highest_sigma");
   model.single_sigma = optional_number(file, "single_sigma");
   model.calibrated = flag(file, "calibrated");
+  if (file.metadata.contains("sampler")) model.sampler = file.text("sampler");
   if (file.metadata.contains("class_shares")) model.class_shares = numbers<double>(file, "class_shares");
   require(model.class_shares.empty() || model.class_shares.size() == architecture.classes.size(),
           "the metadata's class_shares are damaged");
@@ -154,6 +155,7 @@ void save_model(const Path& path, const Model& model) {
   note("attention", true, architecture.attention);
   note("bias_free", true, architecture.bias_free);
   note("calibrated", true, model.calibrated);
+  note("sampler", model.sampler, !model.sampler.empty());
   note("lowest_sigma", model.lowest_sigma.value_or(0), model.lowest_sigma.has_value());
   note("highest_sigma", model.highest_sigma.value_or(0), model.highest_sigma.has_value());
   note("single_sigma", model.single_sigma.value_or(0), model.single_sigma.has_value());

@@ -43,7 +43,7 @@ Tensor denoise(const Model& model, const Tensor& noisy, const Tensor& sigma) {
   check_can_denoise(model);
   model.check_batch(noisy.shape());
   const Tensor y = model.units.encode(noisy);
-  if (!model.takes_noise() && !model.single_sigma) return model.units.decode(denoising_jump(model.energy, y));
+  if (model.is_multiscale()) return model.units.decode(denoising_jump(model.energy, y));
   return model.units.decode(y - square(per_example(sigma, y)) * model.energy.at_noise(sigma).gradient(y));
 }
 

@@ -28,6 +28,49 @@ Tensor fill_whole(const Target& target, const Tensor& examples, const Tensor& ma
                examples);
 }
 
+// A rectangle in each image of a batch.
+struct Window {
+  Dims start = {0, 0, 0, 0};
+  Shape shape;
+
+  Tensor cut_from(Tensor images) const {
+    for (const int axis : {1, 2}) images = slice(images, axis, start[axis], start[axis] + shape[axis]);
+    return images;
+  }
+
+  Tensor padded_to(const Shape& whole, const Tensor& part) const {
+    return pad(part, start, {0, whole[1] - start[1] - shape[1], whole[2] - start[2] - shape[2], 0});
+  }
+};
+
+// What is within the model's reach of the marked pixels, on its grid, or nothing if none are marked.
+std::optional<Window> surroundings(const Tensor& marked, const Model& model) {
+  const Tensor anywhere = max(cast(marked, DType::f32), {0, 3}, Keep::dims);
+  Window window{.shape = marked.shape()};
+  for (const int axis : {1, 2}) {
+    const std::vector<float> lines = max(anywhere, 3 - axis).values<float>();
+    const int64_t side = std::ssize(lines);
+    const auto [reach, grid] = model.locality().value_or(Locality{side});
+    const int64_t before = std::ranges::find(lines, 1) - lines.begin();
+    const int64_t after = std::find(lines.rbegin(), lines.rend(), 1) - lines.rbegin();
+    if (before == side) return std::nullopt;
+    window.start[axis] = std::max<int64_t>(0, before - reach) / grid * grid;
+    window.shape[axis] = std::min(side, round_up(side - after + reach, grid)) - window.start[axis];
+  }
+  return window;
+}
+
+using Filler = std::function<Tensor(const Tensor& images, const Tensor& missing)>;
+
+// Fills in the pixels that are wanted, and shows `fill` only their surroundings.
+Tensor fill_around(const Tensor& wanted, const Model& model, const Tensor& images, const Tensor& missing,
+                   const Filler& fill) {
+  const std::optional<Window> window = surroundings(wanted, model);
+  if (!window) return images;
+  const Tensor filled = fill(window->cut_from(images), window->cut_from(missing));
+  return where(wanted, window->padded_to(images.shape(), filled), images);
+}
+
 Cuts windows_along(int axis, const Model& model, const Tensor& images) {
   constexpr int64_t kLongestWindow = 256;
   const int64_t side = images.size(axis);
@@ -47,16 +90,12 @@ Tensor fill_by_windows(const Target& target, Tensor images, Tensor missing, cons
   for (int64_t index = 0; index < windows; ++index) {
     const int64_t row = index / columns.count();
     const int64_t column = index % columns.count();
-    const Dims before{0, rows.starts[row], columns.starts[column], 0};
-    const Dims after{0, images.size(1) - before[1] - rows.length, images.size(2) - before[2] - columns.length,
-                     0};
-    const auto window = [&](const Tensor& x) {
-      return slice(slice(x, 1, before[1], before[1] + rows.length), 2, before[2], before[2] + columns.length);
-    };
+    const Window window{{0, rows.starts[row], columns.starts[column], 0},
+                        images.shape().with(1, rows.length).with(2, columns.length)};
     const Tensor trusted = Tensor::from(rows.weights[row], {1, rows.length, 1, 1}) *
                                Tensor::from(columns.weights[column], {1, 1, columns.length, 1}) >
                            0;
-    const Tensor wanted = window(missing) & trusted;
+    const Tensor wanted = window.cut_from(missing) & trusted;
     if (max(cast(wanted, DType::f32)).item() == 0) continue;
 
     Sampling counted = sampling;
@@ -64,9 +103,12 @@ Tensor fill_by_windows(const Target& target, Tensor images, Tensor missing, cons
       counted.on_progress = [&](int64_t done) {
         sampling.on_progress((index * *sampling.steps + done) / windows);
       };
-    const Tensor filled = fill_whole(target, window(images), window(missing), key.fold(index), counted);
-    const Tensor done = pad(wanted, before, after);
-    images = where(done, pad(filled, before, after), images);
+    const Tensor filled = fill_around(wanted, target.model, window.cut_from(images), window.cut_from(missing),
+                                      [&](const Tensor& part, const Tensor& mask) {
+                                        return fill_whole(target, part, mask, key.fold(index), counted);
+                                      });
+    const Tensor done = window.padded_to(images.shape(), wanted);
+    images = where(done, window.padded_to(images.shape(), filled), images);
     missing = missing & !done;
   }
   return images;
@@ -74,9 +116,12 @@ Tensor fill_by_windows(const Target& target, Tensor images, Tensor missing, cons
 
 }  // namespace
 
-Sampling inpainting_sampler(Target target, std::optional<int64_t> steps) {
-  target.is_product = true;  // of the model and what is known
-  return resolved(target, {.steps = steps});
+Sampling inpainting_sampler(const Target& target, std::optional<int64_t> steps) {
+  const Model& model = target.model;
+  return resolved(target, {model.takes_noise() ? "noise-langevin"
+                           : model.calibrated  ? "hmc"
+                                               : "langevin",
+                           steps});
 }
 
 Tensor inpaint(const Target& target, const Tensor& examples, const Tensor& hidden, const Key& key,
@@ -85,9 +130,11 @@ Tensor inpaint(const Target& target, const Tensor& examples, const Tensor& hidde
   const Tensor mask = broadcast_to(cast(hidden, DType::boolean), examples.shape());
   Sampling sampling = inpainting_sampler(target, steps);
   sampling.on_progress = on_progress;
-  const bool in_windows = examples.rank() == 4 && examples.shape().without(0) != model.architecture.example;
-  return in_windows ? fill_by_windows(target, examples, mask, key, sampling)
-                    : fill_whole(target, examples, mask, key, sampling);
+  if (examples.rank() != 4 || examples.shape().without(0) == model.architecture.example)
+    return fill_whole(target, examples, mask, key, sampling);
+  return fill_around(mask, model, examples, mask, [&](const Tensor& images, const Tensor& missing) {
+    return fill_by_windows(target, images, missing, key, sampling);
+  });
 }
 
 }  // namespace lehr

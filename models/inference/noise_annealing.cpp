@@ -12,6 +12,16 @@ double level_after(const std::vector<double>& levels, int64_t step) {
   return step + 1 < std::ssize(levels) ? levels[step + 1] : 0;
 }
 
+// Neighbouring steps share a draw, which makes the variance of a Gaussian exact at any stable rate
+// (Leimkuhler and Matthews).
+Tensor jolt(const Tensor& x, const Tensor& rate, const Key& key, const Tensor& step) {
+  return sqrt(rate / 2) * (normal_like(x, key.fold(step)) + normal_like(x, key.fold(step + 1)));
+}
+
+Tensor index_beside(const Tensor& x, int64_t step) {
+  return full({}, static_cast<double>(step), DType::i64, x.device());
+}
+
 }  // namespace
 
 std::vector<double> noise_schedule(double highest, double lowest, int64_t count) {
@@ -23,6 +33,15 @@ std::vector<double> noise_schedule(double highest, double lowest, int64_t count)
         std::pow(std::lerp(std::pow(highest, 1 / kPower), std::pow(lowest, 1 / kPower), position), kPower));
   }
   return levels;
+}
+
+Tensor settle(const Energy& energy, Tensor start, double sigma, int64_t steps, const Key& key) {
+  const auto step = compile([&](const Tensor& x, const Tensor& index) {
+    const Tensor rate = scalar_beside(x, sigma * sigma);
+    return x - rate * energy.at_noise(sigma).gradient(x) + jolt(x, rate, key, index);
+  });
+  return run_chains(std::move(start), steps,
+                    [&](const Tensor& x, int64_t i) { return step(x, index_beside(x, i)); }, {});
 }
 
 Tensor heun(const Energy& energy, Tensor start, const std::vector<double>& levels,
@@ -47,14 +66,10 @@ Tensor noise_langevin(const Energy& energy, Tensor start, const std::vector<doub
         const Tensor rate = kRelaxation * square(next) / strength;
         // Following the flow as well keeps the chains from lagging behind the level.
         const Tensor drift = rate + sigma * (sigma - next) / strength;
-        // Neighbouring steps share a draw, which makes the variance of a Gaussian exact at any stable rate
-        // (Leimkuhler and Matthews).
-        const Tensor noise = normal_like(x, key.fold(index)) + normal_like(x, key.fold(index + 1));
-        return x - drift * energy.at_noise(sigma).gradient(x) + sqrt(rate / 2) * noise;
+        return x - drift * energy.at_noise(sigma).gradient(x) + jolt(x, rate, key, index);
       });
   const auto move = [&](const Tensor& x, int64_t i) {
-    return step(x, scalar_beside(x, levels[i]), scalar_beside(x, level_after(levels, i)),
-                full({}, static_cast<double>(i), DType::i64, x.device()));
+    return step(x, scalar_beside(x, levels[i]), scalar_beside(x, level_after(levels, i)), index_beside(x, i));
   };
   return run_chains(std::move(start), std::ssize(levels), move, on_progress);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Samplers for noise-conditioned energies. Each starts from examples with noise of the first of `levels`,
+// Samplers for noise-conditioned energies. Given `levels`, one starts from examples with noise of the first,
 // takes a step from each level to the next, and from the last to none.
 
 #include <lehr/autodiff/random.h>
@@ -11,6 +11,10 @@ namespace lehr {
 
 // From highest to lowest, evenly spaced in σ^(1/7) (Karras et al.).
 std::vector<double> noise_schedule(double highest, double lowest, int64_t count);
+
+// Langevin steps at the one level σ, each of which denoises and adds fresh noise. They draw examples towards
+// the density at that level, to within λ/(λ + σ²) a step along a direction in which the data has variance λ.
+Tensor settle(const Energy& energy, Tensor start, double sigma, int64_t steps, const Key& key);
 
 // Heun's method for the flow dx/dσ = σ·∇E(x, σ): two gradients a step, and no randomness.
 Tensor heun(const Energy& energy, Tensor start, const std::vector<double>& levels,

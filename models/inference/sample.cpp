@@ -2,29 +2,35 @@
 
 #include <lehr/models/inference/sample.h>
 
-#include <fmt/ranges.h>
 #include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/inference/denoise.h>
 #include <lehr/models/inference/langevin.h>
 #include <lehr/models/inference/noise_annealing.h>
+#include <lehr/models/named.h>
 
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 namespace lehr {
 namespace {
+
+// A multiscale energy finds the level by itself, and its gradient is (σ/σ₀)² times that of the density there.
+Energy told_the_level(const Target& target) {
+  if (target.model.takes_noise()) return target.energy;
+  return [blind = target.energy](const Tensor& x, const Condition& given) {
+    return square(kSigma0 / given.sigma) * blind(x, given);
+  };
+}
 
 std::vector<double> levels_of(const Model& model, const Sampling& sampling) {
   return noise_schedule(model.most_sigma(), model.least_sigma(), *sampling.steps);
 }
 
-// A Gaussian with the data's mean and deviation, under the model's strongest noise if it takes noise.
-Tensor spread_like_data(const Target& target, const Tensor& noise) {
-  const Model& model = target.model;
-  const double sigma = model.takes_noise() ? model.most_sigma() / std::sqrt(target.strength) : 0;
-  return model.architecture.mean + std::hypot(model.architecture.deviation, sigma) * noise;
+// A Gaussian with the data's mean and deviation, under noise of level σ.
+Tensor spread_like_data(const Target& target, const Tensor& noise, double sigma = 0) {
+  const Architecture& data = target.model.architecture;
+  return data.mean + std::hypot(data.deviation, sigma / std::sqrt(target.strength)) * noise;
 }
 
 // Takes away the noise that is part of a blind model's density.
@@ -60,13 +66,23 @@ Samples by_langevin(const Target& target, const Tensor& noise, const Key& key, c
 
 Samples by_noise_langevin(const Target& target, const Tensor& noise, const Key& key,
                           const Sampling& sampling) {
-  return {noise_langevin(target.energy, spread_like_data(target, noise), levels_of(target.model, sampling),
-                         key, target.strength, sampling.on_progress)};
+  const Model& model = target.model;
+  return {noise_langevin(told_the_level(target), spread_like_data(target, noise, model.most_sigma()),
+                         levels_of(model, sampling), key, target.strength, sampling.on_progress)};
 }
 
-Samples by_heun(const Target& target, const Tensor& noise, const Key&, const Sampling& sampling) {
-  return {heun(target.energy, spread_like_data(target, noise), levels_of(target.model, sampling),
-               sampling.on_progress)};
+// The flow never forgets its start, and even the strongest noise does not hide an image's overall shape. So
+// the start settles first, for long enough if all the data's variance lay along one direction.
+Samples by_heun(const Target& target, const Tensor& noise, const Key& key, const Sampling& sampling) {
+  const Model& model = target.model;
+  const Energy energy = told_the_level(target);
+  const double sigma = model.most_sigma();
+  const double widest = static_cast<double>(noise.shape().without(0).product()) *
+                        std::pow(model.architecture.deviation / sigma, 2);
+  const auto steps =
+      static_cast<int64_t>(std::min(std::round(2 + 2 * widest), static_cast<double>(*sampling.steps)));
+  const Tensor start = settle(energy, spread_like_data(target, noise, sigma), sigma, steps, key);
+  return {heun(energy, start, levels_of(model, sampling), sampling.on_progress)};
 }
 
 // From a Gaussian like the data to the energy, as that cools from T = 100.
@@ -91,8 +107,8 @@ Samples by_hmc_at_one_level(const Target& target, const Tensor& noise, const Key
   const auto descend = [&](const Tensor& x, double from, double to, int64_t steps, const Key& own) {
     return noise_langevin(target.energy, x, noise_schedule(from, to, steps), own, target.strength);
   };
-  const Tensor near =
-      descend(spread_like_data(target, noise), model.most_sigma(), sigma, kStepsDown, key.fold(0));
+  const Tensor near = descend(spread_like_data(target, noise, model.most_sigma()), model.most_sigma(), sigma,
+                              kStepsDown, key.fold(0));
   const Tensor start = near + sigma / std::sqrt(target.strength) * normal_like(near, key.fold(1));
   const Chains chains = hamiltonian([&](const Tensor&) { return target.energy.at_noise(sigma); }, start,
                                     *sampling.steps, sampling.leapfrogs, key.fold(2), sampling.on_progress);
@@ -124,21 +140,36 @@ Tensor draw_classes(const std::vector<double>& shares, int64_t count, const Key&
   return cast(sum(cast(uniform({count, 1}, key) > tensor(bounds), DType::f32), 1), DType::i64);
 }
 
-const char* default_sampler(const Target& target) {
-  if (target.model.takes_noise()) return target.is_altered() ? "noise-langevin" : "heun";
-  return target.model.calibrated ? "hmc" : "langevin";
+// Why a sampler makes no sense for the target, or nothing if it does.
+std::string objection_to(const std::string& sampler, const Target& target) {
+  const Model& model = target.model;
+
+  const bool finds_the_level =
+      model.is_multiscale() && model.least_sigma() < model.most_sigma() && !target.is_product;
+  if ((sampler == "heun" || sampler == "noise-langevin") && !model.takes_noise() && !finds_the_level) {
+    return "needs a noise-conditioned model, or a single one that mdsm trained over a range of noise: use "
+           "langevin, mala or hmc";
+  }
+  if (sampler == "langevin" && model.takes_noise())
+    return fmt::format("anneals over temperature, but this {} is noise-conditioned: use noise-langevin",
+                       model.architecture.name);
+  if (sampler == "heun" && target.is_altered())
+    return "follows the noise of one model at temperature 1: use noise-langevin or hmc";
+  return "";
+}
+
+std::string default_sampler(const Target& target) {
+  const Model& model = target.model;
+  if (!model.sampler.empty() && objection_to(model.sampler, target).empty()) return model.sampler;
+  if (model.takes_noise()) return target.is_altered() ? "noise-langevin" : "heun";
+  return model.calibrated ? "hmc" : "langevin";
 }
 
 }  // namespace
 
 std::span<const SamplerKind> samplers() { return kSamplers; }
 
-const SamplerKind& find_sampler(const std::string& name) {
-  const auto* const kind = std::ranges::find(kSamplers, name, &SamplerKind::name);
-  require(kind != std::end(kSamplers), "unknown sampler '{}': choose from {}", name,
-          fmt::format("{}", fmt::join(kSamplers | std::views::transform(&SamplerKind::name), ", ")));
-  return *kind;
-}
+const SamplerKind& find_sampler(const std::string& name) { return find_named(kSamplers, "sampler", name); }
 
 Sampling resolved(const Target& target, Sampling sampling) {
   constexpr int64_t kMostSteps = 100'000'000;
@@ -147,16 +178,8 @@ Sampling resolved(const Target& target, Sampling sampling) {
   sampling.steps = sampling.steps.value_or(find_sampler(name).steps);
   require(*sampling.steps >= 0 && *sampling.steps <= kMostSteps,
           "the number of steps must be from 0 to {}, not {}", kMostSteps, *sampling.steps);
-  const Model& model = target.model;
-  require(model.takes_noise() || (name != "heun" && name != "noise-langevin"),
-          "the sampler {} needs a noise-conditioned model, which this {} is not: use langevin, mala or hmc",
-          name, model.architecture.name);
-  require(
-      !model.takes_noise() || name != "langevin",
-      "the sampler langevin anneals over temperature, but this {} is noise-conditioned: use noise-langevin",
-      model.architecture.name);
-  require(!target.is_altered() || name != "heun",
-          "the sampler heun follows the noise of one model at temperature 1: use noise-langevin or hmc");
+  const std::string objection = objection_to(name, target);
+  require(objection.empty(), "the sampler {} {}", name, objection);
   return sampling;
 }
 

@@ -22,6 +22,11 @@ TEST_CASE("under a memory cap, a larger file is mapped and what cannot fit is re
               "would take 0.41 GB, past the limit of 0.13 GB");
   check_fails(folder, train + "--size 1024 --batch 1 --out step", "the limit is 0.26 GB");
   CHECK_FALSE(std::filesystem::exists(folder / "step"));
+
+  const Outcome in_parts = run_program(
+      folder, train + "--data moons --model mixture --width 4096 --batch 4096 --held-out 0 --out parts");
+  CHECK(in_parts.status == 0);
+  CHECK(in_parts.err.find("parts, to fit in memory") != std::string::npos);
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ TEST_CASE("a wrong shape, flag, name or file gives one clear line and a non-zero
            {"sample", "MODEL"},
            {"sample absent", "the shipped models are fashion-mdsm"},
            {"sample m m --weights 1", "2 models but 1 weights"},
-           {"sample fashion-mdsm --sampler heun", "needs a noise-conditioned model"},
+           {"sample fashion-unet --sampler langevin", "this unet is noise-conditioned"},
            {"energy fashion-mdsm --in images.npy --sigma 1", "--sigma is for noise-conditioned models"},
            {"eval m --data images.npy --out m", "not an empty folder"},
            {"sample table.csv", "table.csv: this is not a safetensors file"},

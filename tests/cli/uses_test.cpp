@@ -109,6 +109,16 @@ TEST_CASE("inpainting takes a mask for each image, and cells of a table") {
   CHECK(succeeds(folder, "cut -d, -f1,3 out.csv") == "name,x\np,3.5\np,3.5\n");
 }
 
+TEST_CASE("the shipped models draw garments as bright as the data, with a dark ground") {
+  const TempFolder folder;
+  for (const std::string name : {"fashion-mdsm", "fashion-unet"}) {
+    succeeds(folder, "lehr sample " + name + " -n 48 --steps 8 --out out.npy");
+    const Tensor samples = read_tensor(folder / "out.npy");
+    CHECK(std::abs(mean(samples).item() - 0.286) < 3 * 0.126 / std::sqrt(48));
+    CHECK(mean(slice(slice(samples, 1, 0, 2), 2, 0, 2)).item() < 0.03);
+  }
+}
+
 TEST_CASE("outliers are named, and labels give an AUROC") {
   const TempFolder folder;
   Model model = correlated_gaussian(true);
@@ -167,6 +177,11 @@ TEST_CASE("a run that starts from a model keeps its objective, its noise and its
   succeeds(folder, "lehr train --sigma-max 2 --data moons" + briefly +
                        "c && lehr train --init c --data moons" + briefly + "d");
   CHECK(load_model(folder / "d").highest_sigma == 2);
+  succeeds(folder, "lehr train unet-mdsm --sampler hmc --data images.npy" + briefly +
+                       "e && lehr train --init e --data images.npy" + briefly + "f");
+  CHECK(load_model(folder / "f").sampler == "hmc");
+  check_fails(folder, "lehr train --sampler langevin --data moons" + briefly + "g", "use noise-langevin");
+  check_fails(folder, "lehr train --sampler gibbs --data moons" + briefly + "g", "unknown sampler 'gibbs'");
 }
 
 TEST_CASE("the energy and the flags choose the recipe, in lehr and in the training programs") {

@@ -59,6 +59,23 @@ TEST_CASE("inpainting draws from the conditional density, and leaves known value
   }
 }
 
+TEST_CASE("inpainting shows a local model only the surroundings of the holes, on its grid") {
+  static Shape seen;
+  EnergyKind kind{"local", "", [](const Parameters&, const Architecture&) -> Energy {
+                    return [](const Tensor& x) {
+                      seen = x.shape();
+                      return 50 * squared_norm(x, feature_axes(x));
+                    };
+                  }};
+  kind.locality = [](const Architecture&) { return Locality{3, 4}; };
+  register_energy(kind);
+  const Tensor hole = pad(ones({1, 2, 1, 1}), {0, 10, 0, 0}, {0, 28, 39, 0});
+  const Tensor filled =
+      inpaint(Model({"local", {8, 8, 1}}, Parameters(Key(0))), ones(hole.shape()), hole, Key(0), 5);
+  CHECK(seen == Shape{1, 12, 4, 1});
+  CHECK_CLOSE(filled, 1 - hole, 1e-4);
+}
+
 TEST_CASE("a noise-conditioned model finds the noise level of images and of tables") {
   for (const Shape& example : {Shape{24, 24, 1}, Shape{3}}) {
     // The data is white noise itself, which a filter alone would take for the noise.

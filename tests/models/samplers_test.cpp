@@ -38,13 +38,38 @@ TEST_CASE("annealing over noise level recovers a Gaussian's moments and an unequ
   for (const Sampling& sampling :
        {Sampling{"heun", 40}, Sampling{"noise-langevin"}, Sampling{"hmc", 400, 5}}) {
     INFO(sampling.sampler);
-    Model gaussian = correlated_gaussian(true);
-    gaussian.highest_sigma = 80;
-    check_moments(draw_samples(gaussian, kChains, Key(3), sampling).values);
+    check_moments(draw_samples(correlated_gaussian(true), kChains, Key(3), sampling).values);
     const Tensor x = draw_samples(unequal_mixture(true), kChains, Key(4), sampling).values;
     check_within_error(mean(cast(x < 0, DType::f32)), scalar(0.2), 0.4, kChains);
     check_within_error(mean(square(abs(x) - 2)), scalar(0.09), 0.09 * std::sqrt(2), kChains);
   }
+}
+
+TEST_CASE("Heun's method finds a shape that shows through the strongest noise") {
+  // All 100 values are equal, so along that direction the data varies as much as noise of σ = 10.
+  register_energy({"flat",
+                   "",
+                   [](const Parameters&, const Architecture&) -> Energy {
+                     return [](const Tensor& x, const Condition& given) {
+                       const Tensor noise = square(given.sigma);
+                       return (squared_norm(x, 1) - square(sum(x, 1)) / (100 + noise)) / (2 * noise);
+                     };
+                   },
+                   {"noise input"}});
+  const Model model({.name = "flat", .example = {100}, .noise_input = true}, Parameters(Key(0)));
+  const Tensor shift = mean(draw_samples(model, kChains, Key(0), {"heun", 40}).values, 1);
+  check_within_error(variance(shift), scalar(1), std::sqrt(2), kChains);
+}
+
+TEST_CASE("a model's own sampler is its default wherever it suits") {
+  Model model({"mlp", {2}}, Parameters(Key(0)));
+  model.sampler = "heun";
+  CHECK(resolved(model, {}).sampler == "heun");
+  CHECK(resolved({{{model}}, "", 0.5}, {}).sampler == "langevin");
+  CHECK(inpainting_sampler(model, std::nullopt).sampler == "langevin");
+  CHECK_REFUSED(resolved({{{model}, {model}}, ""}, {"noise-langevin"}), "a single one");
+  model.lowest_sigma = model.highest_sigma = 0.3;
+  CHECK(resolved(model, {}).sampler == "langevin");
 }
 
 TEST_CASE("a temperature scales the covariance, and a product of experts adds precisions") {

@@ -24,48 +24,60 @@ void keep_objective_of(const Model& model, Recipe& recipe) {
   recipe.sigma_spread = std::log(highest / lowest) / 5;
 }
 
-}  // namespace
-
-std::string default_recipe(const TrainCommand& command, const Shape& example) {
-  const Recipe flags = recipe_under_flags("", command);
-  const auto given = [&](const char* name) { return command.given.contains(name); };
-  const bool images = example.rank() == 3;
-
-  // Whether the flags ask for a noise input, or rule one out.
-  std::optional<bool> told;
-  if (given("sigma") || given("head")) told = false;
-  if (given("init")) told = load_model(flags.init).takes_noise();
-  if (given("loss")) told = find_objective(flags.loss).teaches == Teaches::each_level;
-
-  std::string model = flags.model;
-  if (!given("model") && !given("init") && command.own_model.empty()) {
-    const bool needs_unet = flags.conditional || flags.groups != 0 || flags.attention;
-    model = !images                             ? "mlp"
-            : flags.bias_free                   ? "convnet"
-            : told.value_or(true) || needs_unet ? "unet"
-                                                : model;
-  }
-  const bool takes_noise = told.value_or(find_energy(model).offers("noise input"));
-  if (model == "unet") return takes_noise ? "unet" : "unet-mdsm";
-  if (model == "mlp") return takes_noise ? "mlp" : "table";
-  if (std::ranges::count(builtin_recipes(), model, &BuiltinRecipe::name) > 0) return model;
-  if (takes_noise) return images ? "unet" : "mlp";
+// That of the energy, or else one that suits the data.
+std::string recipe_of(const std::string& energy, bool noise_input, bool images) {
+  if (energy == "unet") return noise_input ? "unet" : "unet-mdsm";
+  if (energy == "mlp") return noise_input ? "mlp" : "table";
+  if (std::ranges::count(builtin_recipes(), energy, &BuiltinRecipe::name) > 0) return energy;
+  if (noise_input) return images ? "unet" : "mlp";
   return images ? "quick" : "table";
 }
 
-Recipe recipe_under_flags(const std::string& name, const TrainCommand& command) {
+}  // namespace
+
+RecipeChoice::RecipeChoice(const TrainCommand& command) : command_(command) {
+  if (const std::string init = flagged(command.recipe).init; !init.empty()) start_ = load_model(init);
+}
+
+Recipe RecipeChoice::flagged(const std::string& name) const {
   Recipe recipe = name.empty() ? Recipe() : load_recipe(name);
-  if (!command.own_model.empty() && command.recipe.empty()) recipe.model = command.own_model;
-  command.apply_flags(recipe);
-  if (!recipe.init.empty()) {
-    const Model start = load_model(recipe.init);
-    recipe.adopt(start.architecture);
-    const bool chosen =
-        !command.recipe.empty() || command.given.contains("loss") || command.given.contains("sigma");
-    if (!chosen) keep_objective_of(start, recipe);
-    command.apply_flags(recipe);
-  }
+  if (!command_.own_model.empty() && command_.recipe.empty()) recipe.model = command_.own_model;
+  command_.apply_flags(recipe);
   return recipe;
+}
+
+Recipe RecipeChoice::under_flags(const std::string& name) const {
+  Recipe recipe = flagged(name);
+  if (!start_) return recipe;
+  recipe.adopt(start_->architecture);
+  if (command_.recipe.empty() || recipe.sampler.empty()) recipe.sampler = start_->sampler;
+  if (command_.recipe.empty() && !given("loss") && !given("sigma")) keep_objective_of(*start_, recipe);
+  command_.apply_flags(recipe);
+  return recipe;
+}
+
+std::optional<bool> RecipeChoice::wants_noise_input(const Recipe& flags) const {
+  if (given("loss")) return find_objective(flags.loss).teaches == Teaches::each_level;
+  if (start_) return start_->takes_noise();
+  if (given("sigma") || given("head")) return false;
+  return std::nullopt;
+}
+
+std::string RecipeChoice::energy_for(const Recipe& flags, bool images) const {
+  if (given("model") || start_ || !command_.own_model.empty()) return flags.model;
+  if (!images) return "mlp";
+  if (flags.bias_free) return "convnet";
+  const bool needs_unet = flags.conditional || flags.groups != 0 || flags.attention;
+  return needs_unet || wants_noise_input(flags).value_or(true) ? "unet" : flags.model;
+}
+
+Recipe RecipeChoice::for_examples(const Shape& example) const {
+  Recipe flags = provisional();
+  if (!command_.recipe.empty()) return flags;
+  const bool images = example.rank() == 3;
+  const std::string energy = energy_for(flags, images);
+  const bool noise_input = wants_noise_input(flags).value_or(find_energy(energy).offers("noise input"));
+  return under_flags(recipe_of(energy, noise_input, images));
 }
 
 }  // namespace lehr

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 #include <lehr/models/files/model_file.h>
+#include <lehr/models/inference/sample.h>
 #include <lehr/ops/profile.h>
 #include <lehr/train/cli/choose_recipe.h>
 #include <lehr/train/cli/preview.h>
@@ -14,9 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Dataset load_training_data(const Recipe& recipe) {
-  DataOptions options =
-      recipe.init.empty() ? recipe.reading : options_for(load_model(recipe.init), recipe.reading);
+Dataset load_training_data(const Recipe& recipe, const std::optional<Model>& start) {
+  DataOptions options = start ? options_for(*start, recipe.reading) : recipe.reading;
   if (recipe.data.empty() && recipe.conditional && options.labels.empty())
     options.labels = bundled_images("train").replace_filename("train-labels-idx1-ubyte.gz");
   return load_dataset(recipe.data.empty() ? bundled_images("train") : Path(recipe.data), options);
@@ -67,16 +67,17 @@ void train(Trainer& trainer, const DataSplit& data, const RunFolder& folder, boo
 
 void start(const TrainCommand& command) {
   if (!command.out.empty() && ranks().is_first()) check_unused(command.out);
-  Recipe recipe = recipe_under_flags(command.recipe, command);
+  const RecipeChoice choice(command);
+  Recipe recipe = choice.provisional();
   require((command.recipe != "paper-cifar10" && command.recipe != "photo-grey") || !recipe.data.empty(),
           "the recipe {} needs --data: it is not for the bundled images", command.recipe);
-  const Dataset all = load_training_data(recipe);
-  const std::string name = !command.recipe.empty() ? command.recipe : default_recipe(command, all.example());
-  recipe = recipe_under_flags(name, command);
+  const Dataset all = load_training_data(recipe, choice.start());
+  recipe = choice.for_examples(all.example());
   make_paths_absolute(recipe, all);
   const DataSplit data = hold_out(all, recipe);
 
   std::optional<Trainer> trainer(std::in_place, recipe, data.training);
+  if (command.given.contains("sampler")) resolved(trainer->model(), {recipe.sampler});
   RunFacts facts = command.machine;
   facts["examples"] = all.fingerprint();
   check_ranks_start_alike(facts["examples"], *trainer);
@@ -108,7 +109,8 @@ void resume(const TrainCommand& command) {
 
   Recipe recipe = folder.recipe();
   command.apply_flags(recipe);
-  const Dataset all = load_training_data(recipe);
+  const Dataset all =
+      load_training_data(recipe, recipe.init.empty() ? std::nullopt : std::optional(load_model(recipe.init)));
   const std::string fingerprint = all.fingerprint();
   require(fingerprint == facts["examples"],
           "the data has changed since the run in {} began (from {} to {}): restore it, or start a new run "

@@ -1,11 +1,9 @@
 #include <lehr/train/objectives/objective.h>
 
-#include <fmt/ranges.h>
+#include <lehr/models/named.h>
 #include <lehr/train/objectives/contrastive.h>
 #include <lehr/train/objectives/denoising.h>
 #include <lehr/train/objectives/score_matching.h>
-
-#include <ranges>
 
 namespace lehr {
 namespace {
@@ -44,11 +42,7 @@ std::vector<ObjectiveKind>& kinds() {
 
 }  // namespace
 
-void register_objective(ObjectiveKind kind) {
-  require(std::ranges::count(kinds(), kind.name, &ObjectiveKind::name) == 0,
-          "an objective named '{}' is already registered", kind.name);
-  kinds().push_back(std::move(kind));
-}
+void register_objective(ObjectiveKind kind) { add_named(kinds(), "objective", std::move(kind)); }
 
 void register_objective(std::string name, std::string summary, Teaches teaches, Objective objective) {
   register_objective(
@@ -58,11 +52,6 @@ void register_objective(std::string name, std::string summary, Teaches teaches, 
 
 const std::vector<ObjectiveKind>& registered_objectives() { return kinds(); }
 
-const ObjectiveKind& find_objective(const std::string& name) {
-  const auto kind = std::ranges::find(kinds(), name, &ObjectiveKind::name);
-  require(kind != kinds().end(), "unknown loss '{}': choose from {}", name,
-          fmt::format("{}", fmt::join(kinds() | std::views::transform(&ObjectiveKind::name), ", ")));
-  return *kind;
-}
+const ObjectiveKind& find_objective(const std::string& name) { return find_named(kinds(), "loss", name); }
 
 }  // namespace lehr

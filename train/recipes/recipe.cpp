@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <lehr/models/files/model_file.h>
+#include <lehr/models/inference/sample.h>
 #include <lehr/train/data/dataset.h>
 #include <lehr/train/optim/adam.h>
 #include <lehr/train/optim/sgd.h>
@@ -55,6 +56,7 @@ std::vector<Setting> settings_of(Recipe& recipe) {
       {"warmup", &recipe.warmup, "Steps to reach the peak rate"},
       {"clip", &recipe.clip, "The largest gradient norm; 0 for no limit"},
       {"average", &recipe.average, "Decay of the weights' moving average, which is the model saved"},
+      {"sampler", &recipe.sampler, "The model's default sampler, wherever it suits", true},
       {"preview", &recipe.preview, "Samples to draw at the end; 0 draws none at all", true},
       {"checkpoint-every", &recipe.checkpoint_every, "Steps between checkpoints; 0 for the end only", true},
       {"sample-every", &recipe.sample_every, "Steps between sample grids; 0 spaces them to cost about 1%",
@@ -129,6 +131,7 @@ void Recipe::check() const {
   require(label_dropout > 0 && label_dropout < 1, "label-dropout must be between 0 and 1, not {}",
           label_dropout);
   noise_levels().check();
+  if (!sampler.empty()) find_sampler(sampler);
   const Teaches teaches = find_objective(loss).teaches;
   require(teaches != Teaches::one_level || sigma_min == sigma_max,
           "{} trains at one noise level: give it with --sigma, such as --sigma 0.3", loss);

@@ -47,6 +47,7 @@ struct Recipe {
   double momentum = 0.9;
   double weight_decay = 0;
   int64_t accumulate = 1;
+  std::string sampler;
 
   // Apart from what the data decides.
   Architecture architecture(const Shape& example) const;

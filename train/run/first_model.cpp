@@ -104,6 +104,7 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   model.lowest_sigma = unless(model.calibrated, recipe.sigma_min);
   model.highest_sigma = unless(model.calibrated, recipe.sigma_max);
   model.single_sigma = unless(teaches != Teaches::one_level, recipe.sigma_min);
+  model.sampler = recipe.sampler;
   return model;
 }
 
