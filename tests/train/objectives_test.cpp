@@ -90,6 +90,15 @@ TEST_CASE("sliced score matching is exact score matching on average, and its red
   CHECK(ssm_loss(plane, slice(x, 0, 0, 1), Key(0)).item() != 2.5);
 }
 
+TEST_CASE("a constant column does not keep a loss without noise from learning the others") {
+  const Dataset data(concat({gaussian_data(Key(0)), full({kBatch, 1}, 7)}, 1));
+  Trainer trainer({.model = "gaussian", .loss = "ssm-vr", .steps = 1000, .batch = 256, .lr = 0.02}, data);
+  while (trainer.steps_done() < 1000) trainer.step();
+  const Tensor x = sample(trainer.model(), 2000, Key(1), 100);
+  CHECK(mean(slice(x, 1, 0, 1) * slice(x, 1, 1, 2)).item() == near(0.6, 0.25));
+  CHECK(slice(x, 1, 2, 3).values() == std::vector<double>(2000, 7));
+}
+
 TEST_CASE("contrastive divergence with no steps keeps the data") {
   const Parameters state(Key(0));
   const Tensor data = gaussian_data(Key(1));

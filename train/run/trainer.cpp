@@ -16,6 +16,7 @@ constexpr int64_t kWeights = 0;
 constexpr int64_t kNoise = 1;
 constexpr int64_t kHiddenLabels = 2;
 constexpr int64_t kObjective = 3;
+constexpr int64_t kStandIns = 4;
 
 Recipe checked(const Recipe& recipe) {
   recipe.check();
@@ -44,6 +45,12 @@ Tensors part_of(Tensors batch, Rows held, Rows part) {
   return batch;
 }
 
+// A constant column has no density, so a loss that adds no noise would chase it and neglect the others.
+Tensor columns_without_density(const Model& model) {
+  const Tensor& scale = model.units.scale;
+  return model.calibrated && scale.defined() && min(scale).item() == 0 ? scale == 0 : Tensor();
+}
+
 // On the host, so that it computes no op.
 bool all_finite(const Tensor& tensor) {
   return std::ranges::all_of(tensor.values<float>(), [](float value) { return std::isfinite(value); });
@@ -57,6 +64,7 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
       key_(recipe.seed),
       model_(first_model(recipe, data, key_.fold(kWeights))),
       labels_(labels_for(model_, recipe, data)),
+      replaced_columns_(columns_without_density(model_)),
       optimizer_(recipe.optimizer_for(model_.parameters)),
       objective_state_(key_.fold(kObjective)),
       objective_(find_objective(recipe.loss)
@@ -92,12 +100,14 @@ Tensors Trainer::lesson_from(const Tensors& batch, const std::optional<Key::Part
     const Tensor hidden = uniform(batch[1].shape(), key_for(kHiddenLabels)) < recipe_.label_dropout;
     energy = energy.of_class(where(hidden, -1, take(Tensor::from(labels_, {std::ssize(labels_)}), batch[1])));
   }
+  Tensor clean = model_.units.encode(batch[0]);
+  if (replaced_columns_.defined())
+    clean = where(replaced_columns_, normal_like(clean, key_for(kStandIns)), clean);
   const Variables& state = objective_state_.variables();
   const Tensors before(state.begin(), state.end());
   const double share = static_cast<double>(batch[0].size(0)) / static_cast<double>(recipe_.batch);
-  auto [loss, lesson] = value_and_grad(
-      [&] { return share * objective_(energy, model_.units.encode(batch[0]), key_for(kNoise)); },
-      model_.parameters.variables());
+  auto [loss, lesson] = value_and_grad([&] { return share * objective_(energy, clean, key_for(kNoise)); },
+                                       model_.parameters.variables());
   lesson.insert(lesson.begin(), reshape(loss, {}));
   for (size_t i = 0; i < state.size(); ++i) {
     lesson.push_back(state[i] - before[i]);

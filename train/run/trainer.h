@@ -60,6 +60,7 @@ class Trainer {
   Key key_;
   Model model_;
   std::vector<int64_t> labels_;  // see labels_for
+  Tensor replaced_columns_;      // those that are learnt as unit noise, if any
   Optimizer optimizer_;
   Parameters objective_state_;
   Objective objective_;
