@@ -65,7 +65,7 @@ void run_sample(const SampleCommand& command, const Key& key) {
   const Output out(command.out, kinds_for_examples(target.model.architecture.example), keep);
   std::optional<Profile> profile;
   if (command.profile) profile.emplace();
-  Progress progress("sampling", *sampling.steps);
+  Progress progress("sampling by " + sampling.sampler, *sampling.steps);
   sampling.on_progress = [&](int64_t done) { progress.update(done); };
   const auto [drawn, report] = draw_together(target, command.count, key, sampling);
   if (profile) fmt::print("{}", profile->table());
