@@ -3,6 +3,7 @@
 import json
 import resource
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -51,7 +52,12 @@ def time_call(call: Callable[[], object], budget: float) -> float:
 def report_steps(
     version: str, train: Callable[[], object], langevin: Callable[[], object], budget: float
 ) -> None:
-    train_seconds = time_call(train, budget)
+    """Say when the steps are ready, and then time them once for each line of input."""
+    train()
+    train()
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    times = {"train": train_seconds, "langevin": time_call(langevin, budget)}
-    print(json.dumps({"version": version, "megabytes": megabytes} | times))
+    langevin()
+    print("ready", flush=True)
+    for _ in sys.stdin:
+        times = {"train": time_call(train, budget), "langevin": time_call(langevin, budget)}
+        print(json.dumps({"version": version, "megabytes": megabytes} | times), flush=True)

@@ -1,4 +1,4 @@
-"""Time lehr beside PyTorch and JAX, one process at a time, and print Markdown tables."""
+"""Time lehr beside PyTorch and JAX, in turns, and print Markdown tables."""
 
 import argparse
 import json
@@ -69,6 +69,22 @@ def run_peer(command: list[str]) -> Row:
     return dict(json.loads(output))
 
 
+class WaitingPeer:
+    """It stays compiled between rounds, so that turns are short and all meet the same drift of the machine."""
+
+    def __init__(self, command: list[str]) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, env=PEER_ENVIRONMENT, stdin=pipe, stdout=pipe, text=True)
+
+    def answer(self) -> str:
+        assert self.process.stdout is not None
+        return self.process.stdout.readline() or sys.exit(f"{self.process.args!r} failed")
+
+    def time(self) -> Row:
+        print(file=self.process.stdin, flush=True)
+        return dict(json.loads(self.answer()))
+
+
 def run_lehr(*arguments: object) -> tuple[float, float]:
     """The seconds and peak megabytes of one command."""
     start = time.perf_counter()
@@ -93,7 +109,7 @@ def lehr_commands(case: Case, in_process: Row, folder: Path, options: argparse.N
     """The time per step of whole commands, from start-up to the last file written."""
     random = numpy.random.default_rng(0)
     numpy.save(folder / "data.npy", random.integers(0, 256, (1024, *case.example), dtype=numpy.uint8))
-    steps = {work: max(20, round(4 * options.seconds / in_process[work])) for work in ("train", "langevin")}
+    steps = {work: max(10, round(4 * options.seconds / in_process[work])) for work in ("train", "langevin")}
     device = ("--device", options.device)
     settings = {
         "data": folder / "data.npy",
@@ -130,14 +146,22 @@ def lehr_commands(case: Case, in_process: Row, folder: Path, options: argparse.N
     }
 
 
-def time_everyone(name: str, peers: list[str], options: argparse.Namespace) -> dict[str, Row]:
+def time_in_turns(name: str, peers: list[str], options: argparse.Namespace) -> list[dict[str, Row]]:
     settings = ["--seconds", str(options.seconds), "--device", options.device]
-    rows = {peer: run_peer([*(PEERS | EXTRA_PEERS)[peer], name, *settings]) for peer in peers}
-    with tempfile.TemporaryDirectory() as folder:
-        results = lehr_bench(Path(folder), "--case", name, *settings)
-        rows["lehr"] = {row["work"]: row["seconds"] for row in results}
-        rows["lehr commands"] = lehr_commands(Case.parse(name), rows["lehr"], Path(folder), options)
-    return rows
+    waiting = {peer: WaitingPeer([*(PEERS | EXTRA_PEERS)[peer], name, *settings]) for peer in peers}
+    for peer in waiting.values():
+        peer.answer()
+    rounds = []
+    for _ in range(options.rounds):
+        rows = {label: peer.time() for label, peer in waiting.items()}
+        with tempfile.TemporaryDirectory() as folder:
+            results = lehr_bench(Path(folder), "--case", name, *settings)
+            rows["lehr"] = {row["work"]: row["seconds"] for row in results}
+            rows["lehr commands"] = lehr_commands(Case.parse(name), rows["lehr"], Path(folder), options)
+        rounds.append(rows)
+    for peer in waiting.values():
+        peer.process.communicate()
+    return rounds
 
 
 def compare_steps(name: str, options: argparse.Namespace) -> None:
@@ -145,7 +169,7 @@ def compare_steps(name: str, options: argparse.Namespace) -> None:
     if not name.startswith("resnet"):  # Only they have pooling to fold, so each pair is the same.
         twins = {peer.replace("-fold", "") for peer in peers if "fold" in peer}
         peers = [peer for peer in peers if peer not in twins]
-    rounds = [time_everyone(name, peers, options) for _ in range(options.rounds)]
+    rounds = time_in_turns(name, peers, options)
     best = {
         label: {column: min(rows[label][column] for rows in rounds) for column in row}
         for label, row in rounds[0].items()
@@ -153,13 +177,15 @@ def compare_steps(name: str, options: argparse.Namespace) -> None:
 
     rivals = [best[peer] for peer in peers if "bf16" not in peer] or [best[peer] for peer in peers]
     print(f"\n{name}, beside {' and '.join(sorted({row['version'] for row in rivals}))}\n")
-    print("| | training step, ms | Langevin step, ms | training memory, MB |\n|---|---|---|---|")
+    print("| | training step, ms | Langevin step, ms | training memory, MB | slowest training round, ms |")
+    print("|---|---|---|---|---|")
     for label, row in best.items():
         cells = []
         for column, unit in (("train", 1e3), ("langevin", 1e3), ("megabytes", 1)):
             cells.append(f"{unit * row[column]:.4g}" if column in row else "")
             if label not in peers and column in row:
                 cells[-1] += f" ({min(rival[column] for rival in rivals) / row[column]:.2f}×)"
+        cells.append(f"{1e3 * max(rows[label]['train'] for rows in rounds):.4g}")
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
@@ -191,9 +217,9 @@ def main() -> None:
         help=f"headline, shapes, zoo, ops, or a case like {HEADLINE[0]}",
     )
     parser.add_argument("--peers", nargs="+", choices=[*PEERS, *EXTRA_PEERS], default=list(PEERS))
-    parser.add_argument("--seconds", type=float, default=2, help="how long to time each step")
+    parser.add_argument("--seconds", type=float, default=0.7, help="how long to time each step")
     parser.add_argument(
-        "--rounds", type=int, default=1, help="time steps this often, in turns, and keep the best"
+        "--rounds", type=int, default=3, help="time steps this often, in turns, and keep the best"
     )
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()

@@ -25,12 +25,13 @@ def side_by_side(path: str, pictures: list[Path]) -> None:
 
 
 def fashion(_: Path) -> None:
-    """The shipped U-Net against one of 2,000 steps."""
+    """The shipped U-Nets against one of 2,000 steps."""
     short = train("short", "unet", "--data", "fashion-mnist", "--steps", 2000, "--lr", 3e-3)
     evaluate("eval", "fashion-unet", short, *FASHION_TEST, "--only", "denoising,samples")
     for sampler, steps in (("heun", 32), ("noise-langevin", 50)):
         settings = ("--only", "samples", "--sampler", sampler, "--steps", steps)
         evaluate(f"eval-{sampler}", "fashion-unet", *FASHION_TEST, *settings)
+    evaluate("eval-mdsm", "fashion-mdsm", *FASHION_TEST, "--only", "denoising,samples")
 
 
 def photos(data: Path) -> None:
