@@ -70,7 +70,7 @@ def run_peer(command: list[str]) -> Row:
 
 
 class WaitingPeer:
-    """It stays compiled between rounds, so that turns are short and all meet the same drift of the machine."""
+    """It stays compiled between rounds, so that turns are short and all meet the machine's same drift."""
 
     def __init__(self, command: list[str]) -> None:
         pipe = subprocess.PIPE
@@ -78,7 +78,9 @@ class WaitingPeer:
 
     def answer(self) -> str:
         assert self.process.stdout is not None
-        return self.process.stdout.readline() or sys.exit(f"{self.process.args!r} failed")
+        if not (line := str(self.process.stdout.readline())):
+            sys.exit(f"{self.process.args!r} failed")
+        return line
 
     def time(self) -> Row:
         print(file=self.process.stdin, flush=True)
