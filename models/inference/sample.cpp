@@ -143,7 +143,6 @@ Tensor draw_classes(const std::vector<double>& shares, int64_t count, const Key&
 // Why a sampler makes no sense for the target, or nothing if it does.
 std::string objection_to(const std::string& sampler, const Target& target) {
   const Model& model = target.model;
-
   const bool finds_the_level =
       model.is_multiscale() && model.least_sigma() < model.most_sigma() && !target.is_product;
   if ((sampler == "heun" || sampler == "noise-langevin") && !model.takes_noise() && !finds_the_level) {
