@@ -28,8 +28,8 @@ Tensor fill_whole(const Target& target, const Tensor& examples, const Tensor& ma
                examples);
 }
 
-// A rectangle in each image of a batch.
-struct Window {
+// The same one in each image of a batch.
+struct Rectangle {
   Dims start = {0, 0, 0, 0};
   Shape shape;
 
@@ -44,9 +44,9 @@ struct Window {
 };
 
 // What is within the model's reach of the marked pixels, on its grid, or nothing if none are marked.
-std::optional<Window> surroundings(const Tensor& marked, const Model& model) {
+std::optional<Rectangle> surroundings(const Tensor& marked, const Model& model) {
   const Tensor anywhere = max(cast(marked, DType::f32), {0, 3}, Keep::dims);
-  Window window{.shape = marked.shape()};
+  Rectangle window{.shape = marked.shape()};
   for (const int axis : {1, 2}) {
     const std::vector<float> lines = max(anywhere, 3 - axis).values<float>();
     const int64_t side = std::ssize(lines);
@@ -65,7 +65,7 @@ using Filler = std::function<Tensor(const Tensor& images, const Tensor& missing)
 // Fills in the pixels that are wanted, and shows `fill` only their surroundings.
 Tensor fill_around(const Tensor& wanted, const Model& model, const Tensor& images, const Tensor& missing,
                    const Filler& fill) {
-  const std::optional<Window> window = surroundings(wanted, model);
+  const std::optional<Rectangle> window = surroundings(wanted, model);
   if (!window) return images;
   const Tensor filled = fill(window->cut_from(images), window->cut_from(missing));
   return where(wanted, window->padded_to(images.shape(), filled), images);
@@ -90,8 +90,8 @@ Tensor fill_by_windows(const Target& target, Tensor images, Tensor missing, cons
   for (int64_t index = 0; index < windows; ++index) {
     const int64_t row = index / columns.count();
     const int64_t column = index % columns.count();
-    const Window window{{0, rows.starts[row], columns.starts[column], 0},
-                        images.shape().with(1, rows.length).with(2, columns.length)};
+    const Rectangle window{{0, rows.starts[row], columns.starts[column], 0},
+                           images.shape().with(1, rows.length).with(2, columns.length)};
     const Tensor trusted = Tensor::from(rows.weights[row], {1, rows.length, 1, 1}) *
                                Tensor::from(columns.weights[column], {1, 1, columns.length, 1}) >
                            0;

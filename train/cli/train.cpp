@@ -65,14 +65,19 @@ void train(Trainer& trainer, const DataSplit& data, const RunFolder& folder, boo
   fmt::print("model      {}\n", (folder.path() / kModelFileName).string());
 }
 
+// By itself, so that the model given to --init is not held throughout training.
+std::pair<Recipe, Dataset> recipe_and_data(const TrainCommand& command) {
+  const RecipeChoice choice(command);
+  const Recipe provisional = choice.provisional();
+  require((command.recipe != "paper-cifar10" && command.recipe != "photo-grey") || !provisional.data.empty(),
+          "the recipe {} needs --data: it is not for the bundled images", command.recipe);
+  const Dataset all = load_training_data(provisional, choice.start());
+  return {choice.for_examples(all.example()), all};
+}
+
 void start(const TrainCommand& command) {
   if (!command.out.empty() && ranks().is_first()) check_unused(command.out);
-  const RecipeChoice choice(command);
-  Recipe recipe = choice.provisional();
-  require((command.recipe != "paper-cifar10" && command.recipe != "photo-grey") || !recipe.data.empty(),
-          "the recipe {} needs --data: it is not for the bundled images", command.recipe);
-  const Dataset all = load_training_data(recipe, choice.start());
-  recipe = choice.for_examples(all.example());
+  auto [recipe, all] = recipe_and_data(command);
   make_paths_absolute(recipe, all);
   const DataSplit data = hold_out(all, recipe);
 
