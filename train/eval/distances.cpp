@@ -6,6 +6,7 @@ namespace lehr {
 namespace {
 
 using Matrix = Eigen::MatrixXd;
+using Solver = Eigen::SelfAdjointEigenSolver<Matrix>;
 
 // A column for each vector.
 Matrix columns_of(const Tensor& features, const Tensor& other) {
@@ -15,16 +16,19 @@ Matrix columns_of(const Tensor& features, const Tensor& other) {
   return Matrix::Map(features.values().data(), features.size(1), features.size(0));
 }
 
-Matrix covariance_of(const Matrix& columns) {
-  const Matrix centred = columns.colwise() - columns.rowwise().mean();
-  return centred * centred.transpose() / static_cast<double>(columns.cols() - 1);
+// The covariance is F Fᵀ.
+Matrix covariance_factor(const Matrix& columns) {
+  return (columns.colwise() - columns.rowwise().mean()) / std::sqrt(static_cast<double>(columns.cols() - 1));
 }
 
 // Rounding can leave an eigenvalue just below zero.
-Matrix square_root(const Matrix& symmetric) {
-  const Eigen::SelfAdjointEigenSolver<Matrix> solver(symmetric);
-  const Matrix scaled = solver.eigenvectors() * solver.eigenvalues().cwiseMax(0).cwiseSqrt().asDiagonal();
-  return scaled * solver.eigenvectors().transpose();
+Eigen::VectorXd roots_of(const Solver& solver) { return solver.eigenvalues().cwiseMax(0).cwiseSqrt(); }
+
+// A factor of the same covariance with no more columns than rows.
+Matrix narrowed(const Matrix& factor) {
+  if (factor.cols() <= factor.rows()) return factor;
+  const Solver solver(factor * factor.transpose());
+  return solver.eigenvectors() * roots_of(solver).asDiagonal();
 }
 
 Matrix kernel(const Matrix& a, const Matrix& b) {
@@ -38,14 +42,16 @@ double mean_off_diagonal(const Matrix& square) {
 
 }  // namespace
 
+// F Fᵀ G Gᵀ has the nonzero eigenvalues of FᵀG (FᵀG)ᵀ, whose side is the least of D and the sets' sizes.
 double frechet_distance(const Tensor& a, const Tensor& b) {
-  const Matrix x = columns_of(a, b);
-  const Matrix y = columns_of(b, a);
-  const Matrix first = covariance_of(x);
-  const Matrix second = covariance_of(y);
-  const Matrix root = square_root(first);
-  return (x.rowwise().mean() - y.rowwise().mean()).squaredNorm() + first.trace() + second.trace() -
-         2 * square_root(root * second * root).trace();
+  Matrix x = columns_of(a, b);
+  Matrix y = columns_of(b, a);
+  if (x.cols() > y.cols()) x.swap(y);
+  const Matrix f = narrowed(covariance_factor(x));
+  const Matrix g = covariance_factor(y);
+  const Matrix cross = f.transpose() * g;
+  return (x.rowwise().mean() - y.rowwise().mean()).squaredNorm() + f.squaredNorm() + g.squaredNorm() -
+         2 * roots_of(Solver(cross * cross.transpose(), Eigen::EigenvaluesOnly)).sum();
 }
 
 double kernel_distance(const Tensor& a, const Tensor& b) {
