@@ -2,6 +2,7 @@
 
 #include <lehr/ops/error.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -9,11 +10,10 @@
 #include <span>
 #include <vector>
 
-struct gzFile_s;
-
 namespace lehr {
 
 using Path = std::filesystem::path;
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 // Such as ".png", in lower case.
 std::string extension_of(const Path& path);
@@ -61,19 +61,26 @@ class FileReader {
   Bytes map_rest() const;
 
   Source source_;
-  std::shared_ptr<gzFile_s> file_;
-  int descriptor_ = -1;
+  OpenFile file_{nullptr, std::fclose};
   std::optional<size_t> size_;  // known only for an uncompressed file on disk
   std::string peeked_;
   size_t position_ = 0;
-  bool cut_short_ = false;
 };
 
 // The end of the name of a file that is still being written.
 inline constexpr std::string_view kPartialExtension = ".partial";
 
+// Where symbolic links lead, whether or not anything is there yet.
+Path follow_links(const Path& path);
+
+// Refuses what a FileWriter would, and touches nothing. A read-only file is refused even for root.
+void check_writable(const Path& path);
+
+// Whether to wait until a file would survive a power cut, which takes far longer than writing a small one.
+enum class Flush : std::uint8_t { to_disk, no };
+
 // Writes beside its target and renames on commit, so the target is always either the old file or all of the
-// new.
+// new, with the old one's permissions. Links are followed. A FIFO or a device is written to directly.
 class FileWriter {
  public:
   explicit FileWriter(Path path);
@@ -83,15 +90,16 @@ class FileWriter {
 
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
-  void commit();
+  void commit(Flush flush = Flush::to_disk);
 
  private:
   Path path_;
-  Path temporary_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Path target_;
+  Path temporary_;  // empty if the target is written to directly
+  OpenFile file_{nullptr, std::fclose};
 };
 
-void write_file(const Path& path, std::string_view contents);
+void write_file(const Path& path, std::string_view contents, Flush flush = Flush::to_disk);
 void append_to_file(const Path& path, std::string_view contents);
 
 // Waits until a file's contents, or a folder's list of names, would survive a power cut.
