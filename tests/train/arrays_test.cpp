@@ -29,11 +29,26 @@ TEST_CASE("every numeric type, byte order and memory order that NumPy writes giv
 
 TEST_CASE("an npz with several arrays takes a key, unless the other is the labels") {
   const Path path = fixture("arrays/labelled.npz");
-  CHECK_REFUSED(load_dataset(path), "it holds the arrays X, y: choose one with --key");
+  CHECK_REFUSED(load_dataset(path), "it holds the arrays X, y: choose one with `key`");
   CHECK_REFUSED(load_dataset(path, {.key = "Z"}), "there is no array 'Z': it holds X, y");
   const Dataset data = load_dataset(path, {.labels = "y"});
   CHECK(data.classes() == std::vector<std::string>{"-1", "7"});
   CHECK(data.labels(std::vector<int64_t>{0, 1}).values() == std::vector<double>{1, 0});
+}
+
+TEST_CASE("a reading option that the data has no use for is refused by name") {
+  const std::map<std::string, DataOptions> given = {{"`header`", {.header = "no"}},
+                                                    {"`decimal`", {.decimal = "comma"}},
+                                                    {"`encoding`", {.encoding = "CP1252"}},
+                                                    {"`ignore`", {.ignore = "1"}},
+                                                    {"`key`", {.key = "X"}}};
+  for (const Path& path : {fixture("version-2/images.npy"), fixture("images/grey-L.png"),
+                           fixture("fuzz/cifar/one.bin"), Path("moons")}) {
+    for (const auto& [name, options] : given) CHECK_REFUSED(load_dataset(path, options), name.c_str());
+  }
+  const TempFolder folder;
+  CHECK_REFUSED(load_dataset("moons", {.labels = put(folder / "none.npy", npy_of(ramp({0})))}),
+                "labels must be one number for each example");
 }
 
 TEST_CASE("a damaged npz is refused") {

@@ -82,15 +82,15 @@ TEST_CASE("a folder is read in natural order, with classes, and without hidden o
   CHECK_REFUSED(load_dataset(folder / ""), "c9/a.webp is neither PNG nor JPEG");
 }
 
-TEST_CASE("mixed sizes need --size or --patch, and one colour image makes all of them colour") {
+TEST_CASE("mixed sizes need a size or a patch, and one colour image makes all of them colour") {
   const TempFolder folder;
   put(folder / "a.png", encode_png(ramp({4, 6, 1})));
   put(folder / "b.png", encode_png(ramp({9, 5, 3})));
-  CHECK_REFUSED(load_dataset(folder / ""), "b.png is 9×5 but a.png is 4×6: give --size");
+  CHECK_REFUSED(load_dataset(folder / ""), "b.png is 9×5 but a.png is 4×6: give `size`");
   CHECK(load_dataset(folder / "", {.size = "5"}).rows(0, 2).shape() == Shape{2, 5, 5, 3});
   CHECK(load_dataset(folder / "", {.patch = "4x5"}).rows(0, 2).shape() == Shape{2, 4, 5, 3});
   CHECK_REFUSED(load_dataset(folder / "", {.patch = "5"}), "a.png is 4×6, smaller than a patch of 5×5");
-  CHECK_REFUSED(load_dataset(folder / "", {.size = "5x"}), "--size must be a side or HEIGHTxWIDTH");
+  CHECK_REFUSED(load_dataset(folder / "", {.size = "5x"}), "`size` must be a side or HEIGHTxWIDTH");
 }
 
 TEST_CASE("concurrency: any number of threads reads a folder alike, and blames the same file") {

@@ -73,6 +73,51 @@ TEST_CASE("a first row with a fault is never dropped as a title or a header") {
   CHECK_REFUSED(load_text("NA,NA\n1,2\n4,5\n"), "row 1");
 }
 
+TEST_CASE("a comment is skipped wherever it stands") {
+  for (const char* text : {
+           "x,y\n1,2\n# 5,6\n3,4\n# 7,8",
+           "# 5,6\n1,2\n#\n3,4\n",
+           "# 5 6\r1 2\r# a \"remark\r3 4\r",
+           "# made by me, today\nx,y\n1,2\n3,4\n",
+           "# a remark in several words\n1 2\n3 4\n",
+           "# a, b, c\n# \"never closed\n1,2\n# a;b;1\n# a;b;2\n# a;b;3\n3,4\n",
+       }) {
+    CAPTURE(std::string(text));
+    const Dataset data = load_text(text);
+    CHECK(data.example() == Shape{2});
+    CHECK(all_values(data) == Values{1, 2, 3, 4});
+  }
+  CHECK(all_values(load_text("# in \"m\"\n1,5\n2,5\n", {.decimal = "comma"})) == Values{1.5, 2.5});
+  CHECK_REFUSED(load_text("x,y\n# remark\n1,2\n3,\n5,6\n"), "row 4, column \"y\"");
+}
+
+TEST_CASE("a header may be a comment, as NumPy writes it") {
+  using Names = std::vector<std::string>;
+  for (const char* text : {"# x,y\n0,1\n0.5,2\n", "# Results, again\n# x,y\n# 5,6\n1,2\n3,4\n",
+                           "Results\n# x,y\n1,2\n3,4\n", "# made by me, today\nx,y\n1,2\n3,4\n"}) {
+    CAPTURE(std::string(text));
+    CHECK(load_text(text).units().columns == Names{"x", "y"});
+    CHECK(load_text(text).size() == 2);
+  }
+  CHECK(load_text("# id,x,note\na,1,\nb,2,\n", {.ignore = "# id,note"}).units().columns == Names{"x"});
+  CHECK(load_text("# 2019,2020\n1,2\n", {.header = "yes"}).units().columns == Names{"2019", "2020"});
+  CHECK(load_text("# x,y\n1,2\n", {.header = "no"}).units().columns.empty());
+  CHECK_REFUSED(load_text("# age,2020\n1,2\n"), "`header=yes` or `header=no`");
+}
+
+TEST_CASE("a cell that starts with # is no comment") {
+  const std::vector<std::string> ids = {"#1", "#N/A", "#ff0000", "# 4", "#"};
+  std::string text = "#,x\n";
+  for (const std::string& id : ids) text += csv_cell(id) + ",1\n";
+  CHECK(parse_table(text, {.ignore = "#"}).columns[0].text == ids);
+  CHECK_REFUSED(load_text("x,y\n1,2\n#N/A,3\n"), "row 3, column \"x\": the value is missing");
+}
+
+TEST_CASE("a list of columns to ignore is read to its end") {
+  CHECK(load_text("x,y,z\n1,2,3\n", {.ignore = "x\ny"}).example() == Shape{1});
+  CHECK_REFUSED(load_text("x,y\n1,2\n", {.ignore = ","}), "`ignore` must be names");
+}
+
 TEST_CASE("another encoding is named, not guessed") {
   CHECK_REFUSED(load_text("Gr\xF6\xDF"
                           "e\n1\n"),

@@ -3,7 +3,8 @@
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/denoise.h>
 #include <lehr/train/cli/commands.h>
-#include <lehr/train/cli/writers.h>
+#include <lehr/train/cli/inputs.h>
+#include <lehr/train/data/writers.h>
 #include <lehr/train/run/progress.h>
 #include <lehr/train/use/denoise_data.h>
 #include <lehr/train/use/inpaint_data.h>

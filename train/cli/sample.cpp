@@ -4,7 +4,8 @@
 #include <lehr/ops/profile.h>
 #include <lehr/ops/ranks/ranks.h>
 #include <lehr/train/cli/commands.h>
-#include <lehr/train/cli/writers.h>
+#include <lehr/train/cli/inputs.h>
+#include <lehr/train/data/writers.h>
 #include <lehr/train/run/progress.h>
 
 namespace lehr {

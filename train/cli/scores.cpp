@@ -6,8 +6,9 @@
 #include <lehr/models/inference/denoise.h>
 #include <lehr/models/inference/outliers.h>
 #include <lehr/train/cli/commands.h>
-#include <lehr/train/cli/writers.h>
+#include <lehr/train/cli/inputs.h>
 #include <lehr/train/data/npy.h>
+#include <lehr/train/data/writers.h>
 #include <lehr/train/eval/auroc.h>
 #include <lehr/train/run/progress.h>
 #include <lehr/train/use/piecewise.h>

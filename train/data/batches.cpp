@@ -22,7 +22,7 @@ Batches::Batches(Dataset data, int64_t batch, std::uint64_t seed, bool flip, std
       flip_(flip),
       steps_in_a_chunk_(std::clamp<int64_t>(kValuesInAChunk / shape_.product(), 1, kMostStepsInAChunk)),
       shuffle_(data_.size(), batch, seed) {
-  require(!flip || data_.is_images(), "--flip is for images, but this data is a table");
+  require(!flip || data_.is_images(), "`flip` is for images, but this data is a table");
 }
 
 Batches::Chunk Batches::prepare(int64_t first_step) {

@@ -1,9 +1,12 @@
 #include <lehr/train/data/collection.h>
 
+#include <crc32c/crc32c.h>
+
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <map>
+#include <utility>
 
 namespace lehr {
 namespace {
@@ -82,6 +85,16 @@ bool check_pixels(const RawArray& images, bool allows_missing) {
   return in_range;
 }
 
+// Of something that every example has, or none.
+template <class T>
+std::vector<T> chosen(const std::vector<T>& all, std::span<const int64_t> indices) {
+  std::vector<T> some;
+  if (all.empty()) return some;
+  some.reserve(indices.size());
+  for (const int64_t index : indices) some.push_back(all[index]);
+  return some;
+}
+
 }  // namespace
 
 bool naturally_before(const std::string& a, const std::string& b) {
@@ -101,8 +114,9 @@ Labels labels_from(const std::vector<std::string>& names) {
 }
 
 Labels labels_from(const RawArray& numbers) {
-  require(numbers.shape().rank() > 0 && numbers.shape().product() == numbers.shape()[0],
-          "labels must be one number for each example, but their shape is {}", numbers.shape());
+  require(
+      numbers.shape().rank() > 0 && numbers.shape()[0] > 0 && numbers.shape().product() == numbers.shape()[0],
+      "labels must be one number for each example, but their shape is {}", numbers.shape());
   std::vector<std::string> names;
   for (const double number : numbers.values()) {
     require(number == std::round(number), "label {} (counted from 0) is {}, not a whole number", names.size(),
@@ -113,17 +127,78 @@ Labels labels_from(const RawArray& numbers) {
 }
 
 void Collection::append(RawArray block) {
-  ends_.push_back(size() + block.shape()[0]);
+  require(!places_, "examples cannot be added to a subset");
+  ends_.push_back(stored() + block.shape()[0]);
   blocks_.push_back(std::move(block));
 }
 
+Collection Collection::subset(std::span<const int64_t> indices) const {
+  std::vector<int64_t> places;
+  places.reserve(indices.size());
+  for (const int64_t index : indices) places.push_back(place_of(index));
+  Collection part = *this;
+  part.places_ = std::move(places);
+  part.labels.of_example = chosen(labels.of_example, indices);
+  part.files = chosen(files, indices);
+  for (Column& column : part.columns) column.text = chosen(column.text, indices);
+  if (file_shape && part.size() != size()) {
+    part.file_shape = (has_batch_axis ? file_shape->without(0) : *file_shape).inserted(0, part.size());
+    part.has_batch_axis = true;
+  }
+  return part;
+}
+
+int64_t Collection::checked(int64_t index) const {
+  require(index >= 0 && index < size(), "there is no example {} among {}", index, size());
+  return index;
+}
+
+int64_t Collection::place_of(int64_t index) const {
+  return places_ ? (*places_)[checked(index)] : checked(index);
+}
+
+int64_t Collection::block_at(int64_t place) const {
+  return std::ranges::upper_bound(ends_, place) - ends_.begin();
+}
+
 RawArray Collection::operator[](int64_t index) const {
-  const auto block = std::ranges::upper_bound(ends_, index) - ends_.begin();
-  return blocks_[block][block == 0 ? index : index - ends_[block - 1]];
+  const int64_t place = place_of(index);
+  const int64_t block = block_at(place);
+  return blocks_[block][block == 0 ? place : place - ends_[block - 1]];
+}
+
+std::vector<Collection::Group> Collection::groups() const {
+  std::vector<Group> groups;
+  for (int64_t index = 0, last_block = -1; index < size(); ++index) {
+    const int64_t block = block_at(place_of(index));
+    if (std::exchange(last_block, block) != block) groups.push_back({index, 0});
+    ++groups.back().count;
+  }
+  return groups;
 }
 
 std::string Collection::name_of(int64_t index) const {
-  return files.empty() ? fmt::format("example {} (counted from 0)", index) : files[index];
+  return files.empty() ? fmt::format("example {} (counted from 0)", place_of(index)) : files[checked(index)];
+}
+
+std::uint32_t Collection::checksum() const {
+  std::uint32_t sum = 0;
+  const auto add = [&](const auto& values) {
+    sum = crc32c::Extend(sum, reinterpret_cast<const std::uint8_t*>(values.data()),
+                         std::span(values).size_bytes());
+  };
+  // How images are grouped in blocks depends on the thread count, and must leave no trace.
+  std::string last_form;
+  for (const RawArray& block : blocks_) {
+    const NumberType type = block.type();
+    const std::string form =
+        fmt::format("{}{}{}{}", block.shape().without(0), type.kind, type.bytes, type.big_endian);
+    if (std::exchange(last_form, form) != form) add(form);
+    add(block.storage());
+  }
+  add(labels.of_example);
+  if (places_) add(*places_);
+  return sum;
 }
 
 Collection collect_array(const RawArray& array, const std::optional<Shape>& expected, bool allows_missing) {
@@ -133,7 +208,8 @@ Collection collect_array(const RawArray& array, const std::optional<Shape>& expe
   require(shape.product() > 0, "there is no data: the shape is {}", shape);
   Collection collection;
   collection.file_shape = shape;
-  RawArray examples = is_one_example(shape, expected) ? array.with_new_axis(0) : array;
+  collection.has_batch_axis = !is_one_example(shape, expected);
+  RawArray examples = collection.has_batch_axis ? array : array.with_new_axis(0);
   collection.channels_first = has_channels_first(examples.shape(), expected);
   if (collection.channels_first) examples = examples.transposed({0, 2, 3, 1});
   if (const int rank = examples.shape().rank(); rank % 2 == 1) examples = examples.with_new_axis(rank);

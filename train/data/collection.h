@@ -19,29 +19,52 @@ bool naturally_before(const std::string& a, const std::string& b);
 // Examples as the user's files hold them. Images may differ in size, channels and type.
 class Collection {
  public:
-  // Adds examples that are alike: N,H,W,C or N,D.
+  // Neighbouring examples of one shape and type.
+  struct Group {
+    int64_t first;
+    int64_t count;
+  };
+
+  // Adds examples that are alike: N,H,W,C or N,D. A subset takes no more.
   void append(RawArray block);
 
-  int64_t size() const { return ends_.empty() ? 0 : ends_.back(); }
-  const std::vector<RawArray>& blocks() const { return blocks_; }
+  // These examples in this order, with their files, labels and cells. Their values are shared, not copied,
+  // and the classes keep their numbers.
+  Collection subset(std::span<const int64_t> indices) const;
+
+  int64_t size() const { return places_ ? std::ssize(*places_) : stored(); }
   bool is_images() const { return blocks_.front().shape().rank() == 4; }
   RawArray operator[](int64_t index) const;
+  std::vector<Group> groups() const;
+  // Its place in labels.classes.
+  int64_t label_of(int64_t index) const { return labels.of_example[checked(index)]; }
 
+  // Where the example stood in the data as it was read, before any subset was taken.
+  int64_t place_of(int64_t index) const;
   // For messages: the file's name, or the example's place.
   std::string name_of(int64_t index) const;
+
+  // Changes if the values, their order or the labels do.
+  std::uint32_t checksum() const;
 
   Labels labels;
   std::vector<std::string> files;  // of images that each had one, relative to their folder
   std::vector<Column> columns;     // of a table in a text file
   bool has_header = false;
   std::optional<Shape> file_shape;  // of an array
+  bool has_batch_axis = true;       // in that shape, which may be of a lone example
   bool channels_first = false;      // in the file, that is
   bool unit_range = true;           // every pixel lies in [0, 1]
   int64_t channels = 0;             // how many a new model should have
 
  private:
+  int64_t stored() const { return ends_.empty() ? 0 : ends_.back(); }
+  int64_t checked(int64_t index) const;
+  int64_t block_at(int64_t place) const;
+
   std::vector<RawArray> blocks_;
   std::vector<int64_t> ends_;
+  std::optional<std::vector<int64_t>> places_;  // of a subset's examples
 };
 
 // Works out which axes are which, and refuses values that cannot be right. `expected` is the shape of a

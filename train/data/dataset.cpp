@@ -1,7 +1,7 @@
 #include <lehr/train/data/dataset.h>
 
-#include <crc32c/crc32c.h>
 #include <lehr/autodiff/creation.h>
+#include <lehr/train/data/example_cache.h>
 #include <lehr/train/data/npy.h>
 #include <lehr/train/data/shuffle.h>
 
@@ -24,11 +24,17 @@ RawArray cut(const RawArray& pixels, int axis, int64_t size, double where) {
   return pixels.sliced(axis, static_cast<int64_t>(where * places), size);
 }
 
+std::vector<int64_t> fixed_permutation(int64_t size) { return Shuffle(size, size, 0).indices(0); }
+
 }  // namespace
 
 Dataset::Dataset(Collection collection, const Shape& example, Fit fit, bool any_size)
     : collection_(std::make_shared<const Collection>(std::move(collection))), example_(example), fit_(fit) {
   check_examples(any_size);
+  int64_t places = 0;
+  for (int64_t index = 0; fit == Fit::resize && index < size(); ++index)
+    places = std::max(places, collection_->place_of(index) + 1);
+  for (auto& cache : resized_) cache = std::make_shared<ExampleCache>(places);
 }
 
 Dataset::Dataset(const Collection& collection) : Dataset(collection, collection[0].shape(), Fit::exact) {}
@@ -36,39 +42,35 @@ Dataset::Dataset(const Collection& collection) : Dataset(collection, collection[
 Dataset::Dataset(const Tensor& examples) : Dataset(collect_array(array_of(examples))) {}
 
 void Dataset::check_examples(bool any_size) const {
-  int64_t first = 0;
-  for (const RawArray& block : collection_->blocks()) {
-    const Shape shape = block.shape().without(0);
+  for (const auto& [first, count] : collection_->groups()) {
+    const Shape shape = (*collection_)[first].shape();
     const std::string name = collection_->files.empty() ? "each example" : collection_->files[first];
     const bool convertible = is_images() && shape.rank() == 3 && can_convert_channels(shape[2], example_[2]);
     require(convertible || shape == example_, "the model takes examples of shape {}, but {} has shape {}",
             example_, name, shape);
     require(any_size || fit_ != Fit::exact ||
                 shape.without(shape.rank() - 1) == example_.without(shape.rank() - 1),
-            "the model takes images of {0}×{1}, but {2} is {3}×{4}: give --size {0}x{1} to resize, or "
-            "--patch {0}x{1} "
-            "to work piece by piece",
+            "the model takes images of {0}×{1}, but {2} is {3}×{4}: give `size={0}x{1}` to resize, or "
+            "`patch={0}x{1}` to work piece by piece",
             example_[0], example_[1], name, shape[0], shape[1]);
     require(any_size || fit_ != Fit::patch || (shape[0] >= example_[0] && shape[1] >= example_[1]),
             "{} is {}×{}, smaller than a patch of {}×{}", name, shape[0], shape[1], example_[0], example_[1]);
-    first += block.shape()[0];
   }
 }
 
-int64_t Dataset::place_of(int64_t index) const {
-  require(index >= 0 && index < size(), "there is no example {} among {}", index, size());
-  return subset_ ? (*subset_)[index] : index;
-}
-
 void Dataset::read(int64_t index, std::span<float> values, const Variation& variation) const {
-  RawArray stored = (*collection_)[place_of(index)];
+  RawArray stored = (*collection_)[index];
   if (!is_images()) return stored.read(values);
   if (fit_ == Fit::patch)
     stored = cut(cut(stored, 0, example_[0], variation.top), 1, example_[1], variation.left);
   if (variation.flip) stored = stored.reversed(1);
   if (stored.shape() == example_) return read_pixels(stored, values);
-  const Example image = resized(with_channels(read_pixels(stored), example_[2]), example_[0], example_[1]);
-  std::ranges::copy(image.values, values.begin());
+  const auto convert = [&](std::span<float> result) {
+    const Example image = resized(with_channels(read_pixels(stored), example_[2]), example_[0], example_[1]);
+    std::ranges::copy(image.values, result.begin());
+  };
+  if (stored.shape().range(0, 2) == example_.range(0, 2)) return convert(values);
+  resized_[variation.flip ? 1 : 0]->read(collection_->place_of(index), values, convert);
 }
 
 Tensor Dataset::batch(std::span<const int64_t> indices) const {
@@ -86,32 +88,32 @@ Tensor Dataset::rows(int64_t first, int64_t count) const {
 
 Tensor Dataset::labels(std::span<const int64_t> indices) const {
   require(!classes().empty(),
-          "this data has no labels: keep images in a subfolder for each class, or give --labels");
+          "this data has no labels: keep images in a subfolder for each class, or give `labels`");
   std::vector<int64_t> labels;
-  for (const int64_t index : indices) labels.push_back(collection_->labels.of_example[place_of(index)]);
+  for (const int64_t index : indices) labels.push_back(collection_->label_of(index));
   return Tensor::from(labels, {std::ssize(labels)});
 }
 
 Tensor Dataset::labels() const { return labels(arange(size()).values<int64_t>()); }
 
+Dataset Dataset::subset(std::span<const int64_t> indices) const {
+  Dataset part = *this;
+  part.collection_ = std::make_shared<const Collection>(collection_->subset(indices));
+  return part;
+}
+
 Dataset Dataset::shuffled(int64_t count) const {
   require(count >= 0 && count <= size(), "cannot choose {} of {} examples", count, size());
-  std::vector<int64_t> order = Shuffle(size(), size(), 0).indices(0);
-  order.resize(count);
-  for (int64_t& index : order) index = place_of(index);
-  Dataset part = *this;
-  part.subset_ = std::make_shared<std::vector<int64_t>>(std::move(order));
-  return part;
+  const std::vector<int64_t> order = fixed_permutation(size());
+  return subset(std::span(order).first(count));
 }
 
 std::pair<Dataset, Dataset> Dataset::split(int64_t count) const {
   require(count >= 0 && count < size(), "cannot hold out {} of {} examples", count, size());
-  std::vector<int64_t> order = *shuffled(size()).subset_;
-  std::sort(order.begin() + count, order.end());
-  std::pair parts(*this, *this);
-  parts.first.subset_ = std::make_shared<std::vector<int64_t>>(order.begin() + count, order.end());
-  parts.second.subset_ = std::make_shared<std::vector<int64_t>>(order.begin(), order.begin() + count);
-  return parts;
+  std::vector<int64_t> order = fixed_permutation(size());
+  const std::span rest = std::span(order).subspan(count);
+  std::ranges::sort(rest, {}, [&](int64_t index) { return collection_->place_of(index); });
+  return {subset(rest), subset(std::span(order).first(count))};
 }
 
 Units Dataset::units() const {
@@ -121,49 +123,35 @@ Units Dataset::units() const {
     if (column.feature) names[*column.feature] = column.name;
   }
 
-  // Welford's running mean and sum of squared deviations.
+  // Welford's running mean and sum of squared differences from it.
   std::vector<double> row(names.size());
   std::vector<double> mean(names.size());
-  std::vector<double> spread(names.size());
+  std::vector<double> squares(names.size());
   for (int64_t index = 0; index < size(); ++index) {
-    (*collection_)[place_of(index)].read(std::span(row));
+    (*collection_)[index].read(std::span(row));
     for (size_t column = 0; column < row.size(); ++column) {
-      const double deviation = row[column] - mean[column];
-      mean[column] += deviation / static_cast<double>(index + 1);
-      spread[column] += deviation * (row[column] - mean[column]);
+      const double difference = row[column] - mean[column];
+      mean[column] += difference / static_cast<double>(index + 1);
+      squares[column] += difference * (row[column] - mean[column]);
     }
   }
+  std::vector<double> scale;
   for (size_t column = 0; column < row.size(); ++column) {
-    spread[column] = std::sqrt(spread[column] / static_cast<double>(size()));
+    const double standard_deviation = std::sqrt(squares[column] / static_cast<double>(size()));
     const double rounding = std::abs(mean[column]) * std::numeric_limits<float>::epsilon();
     // What arithmetic in f64 leaves of a constant is still a constant.
-    if (spread[column] < 1e-6 * rounding) spread[column] = 0;
-    require(spread[column] == 0 || spread[column] > 4 * rounding,
+    scale.push_back(standard_deviation < 1e-6 * rounding ? 0 : standard_deviation);
+    require(scale.back() == 0 || scale.back() > 4 * rounding,
             "column {} varies by only {:g} around {:g}, which f32 cannot tell apart: subtract its mean first",
             names[column].empty() ? fmt::format("{} (counted from 0)", column) : names[column],
-            spread[column], mean[column]);
+            standard_deviation, mean[column]);
   }
   if (!collection_->has_header) names.clear();
-  return {.shift = tensor(mean), .scale = tensor(spread), .columns = names};
+  return {.shift = tensor(mean), .scale = tensor(scale), .columns = names};
 }
 
 std::string Dataset::fingerprint() const {
-  std::uint32_t sum = 0;
-  const auto add = [&](const void* bytes, size_t count) {
-    sum = crc32c::Extend(sum, static_cast<const std::uint8_t*>(bytes), count);
-  };
-  // How images are grouped in blocks depends on the thread count, and must leave no trace.
-  std::string last_form;
-  for (const RawArray& block : collection_->blocks()) {
-    const NumberType type = block.type();
-    const std::string form =
-        fmt::format("{}{}{}{}", block.shape().without(0), type.kind, type.bytes, type.big_endian);
-    if (std::exchange(last_form, form) != form) add(form.data(), form.size());
-    add(block.storage().data(), block.storage().size());
-  }
-  const std::vector<int64_t>& labels = collection_->labels.of_example;
-  add(labels.data(), labels.size() * sizeof(int64_t));
-  return fmt::format("{} of shape {}, checksum {:08x}", collection_->size(), example_, sum);
+  return fmt::format("{} of shape {}, checksum {:08x}", size(), example_, collection_->checksum());
 }
 
 }  // namespace lehr

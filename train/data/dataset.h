@@ -12,6 +12,8 @@ struct Variation {
   double left = 0.5;
 };
 
+class ExampleCache;
+
 // Examples of one shape, as a model sees them: images as H,W,C, or the rows of a table. They keep the file's
 // type until batched. Integer pixels map to [0, 1]; reals are taken as they are. Copies share the examples.
 class Dataset {
@@ -22,10 +24,11 @@ class Dataset {
   explicit Dataset(const Collection& collection);
   explicit Dataset(const Tensor& examples);
 
-  int64_t size() const { return subset_ ? std::ssize(*subset_) : collection_->size(); }
+  int64_t size() const { return collection_->size(); }
   const Shape& example() const { return example_; }
   bool is_images() const { return example_.rank() == 3; }
   Fit fit() const { return fit_; }
+  // The same examples, under the same indices, as the files hold them.
   const Collection& collection() const { return *collection_; }
 
   // On the default device, in f32. A patch is the middle one.
@@ -41,6 +44,8 @@ class Dataset {
   Tensor labels(std::span<const int64_t> indices) const;
   Tensor labels() const;  // of all the examples
 
+  // These examples in this order.
+  Dataset subset(std::span<const int64_t> indices) const;
   // `count` examples in a random order: the same one every time.
   Dataset shuffled(int64_t count) const;
   // The rest, and those.
@@ -54,12 +59,11 @@ class Dataset {
 
  private:
   void check_examples(bool any_size) const;
-  int64_t place_of(int64_t index) const;
 
   std::shared_ptr<const Collection> collection_;
   Shape example_;
   Fit fit_;
-  std::shared_ptr<const std::vector<int64_t>> subset_;  // places in the collection; all of them if null
+  std::array<std::shared_ptr<ExampleCache>, 2> resized_;  // as they are and flipped, by their place
 };
 
 // A file, a folder, or the name of a built-in set. docs/data.md lists the formats.

@@ -155,7 +155,7 @@ class FolderReader {
       type = pixels.type();
       require(
           rule_.may_differ || shape.range(0, 2) == first_size_,
-          "{} is {}×{} but {} is {}×{}: give --size to resize the images, or --patch to cut pieces from them",
+          "{} is {}×{} but {} is {}×{}: give `size` to resize the images, or `patch` to cut pieces from them",
           files_[index], shape[0], shape[1], files_[0], first_size_[0], first_size_[1]);
       check_fits_in_memory(held_bytes_ += shape.product() * type.bytes, "the images read so far");
       pixels.append_bytes_to(bytes);

@@ -1,4 +1,4 @@
-// From a name on the command line to a Dataset. A file's first bytes decide its format.
+// From a name to a Dataset. A file's first bytes decide its format.
 
 #include <fmt/ranges.h>
 #include <lehr/ops/home.h>
@@ -24,7 +24,7 @@ constexpr size_t kMagicBytes = 8;
 constexpr std::string_view kFashionMnist = "fashion-mnist";
 
 // "32", or the height and the width as "32x48".
-Shape parse_size(const std::string& text, const char* flag) {
+Shape parse_size(const std::string& text, const char* setting) {
   constexpr int64_t kLongestSide = 1 << 14;
   Shape size;
   for (const auto part : std::views::split(text, 'x')) {
@@ -32,7 +32,7 @@ Shape parse_size(const std::string& text, const char* flag) {
     const bool whole =
         std::from_chars(part.data(), part.data() + part.size(), side).ptr == part.data() + part.size();
     require(whole && side >= 1 && side <= kLongestSide && size.rank() < 2,
-            "{} must be a side or HEIGHTxWIDTH, each from 1 to {}, not '{}'", flag, kLongestSide, text);
+            "`{}` must be a side or HEIGHTxWIDTH, each from 1 to {}, not '{}'", setting, kLongestSide, text);
     size.push_back(side);
   }
   return {size[0], size[-1]};
@@ -70,13 +70,20 @@ Collection read_cifar_files(const std::vector<Path>& paths) {
   return collection;
 }
 
-// The readers below clear each option that they use, so that one left over can be refused.
+// The settings that only a table in a text file has a use for.
+constexpr std::array<std::pair<const char*, std::string DataOptions::*>, 4> kTextSettings = {
+    {{"ignore", &DataOptions::ignore},
+     {"header", &DataOptions::header},
+     {"decimal", &DataOptions::decimal},
+     {"encoding", &DataOptions::encoding}}};
+
+// The readers below reset each option that they use, so that one left over can be refused.
 
 Collection read_npz(const Path& path, DataOptions& options) {
   const Npz archive(path);
   std::vector<std::string> keys = archive.keys();
   const bool has_labels = std::erase(keys, options.labels) > 0;
-  require(!options.key.empty() || keys.size() == 1, "it holds the arrays {}: choose one with --key",
+  require(!options.key.empty() || keys.size() == 1, "it holds the arrays {}: choose one with `key`",
           fmt::join(archive.keys(), ", "));
   const std::string key = options.key.empty() ? keys[0] : std::exchange(options.key, {});
   Collection collection = collect_array(archive.read(key), options.example, options.allows_missing);
@@ -94,7 +101,8 @@ Collection read_table(FileReader& reader, DataOptions& options) {
   if (table.label_column) collection.labels = labels_from(table.columns[*table.label_column].text);
   collection.columns = std::move(table.columns);
   collection.has_header = table.has_header;
-  options.labels = options.ignore = "";
+  options.labels.clear();
+  for (const auto& [name, field] : kTextSettings) options.*field = DataOptions().*field;
   return collection;
 }
 
@@ -152,8 +160,10 @@ Collection read_any(const Path& path, DataOptions& options, const SizeRule& rule
 }
 
 void use_remaining_options(Collection& collection, const DataOptions& options) {
-  require(options.key.empty(), "--key chooses an array of an npz file, which this is not");
-  require(options.ignore.empty(), "--ignore leaves out columns of a CSV or TSV table, which this is not");
+  require(options.key.empty(), "`key` chooses an array of an npz file, which this is not");
+  for (const auto& [name, field] : kTextSettings)
+    require(options.*field == DataOptions().*field, "`{}` is for a CSV or TSV table, which this is not",
+            name);
   if (!options.labels.empty()) collection.labels = read_labels(options.labels);
   const int64_t labels = std::ssize(collection.labels.of_example);
   require(labels == 0 || labels == collection.size(), "there are {} examples but {} labels",
@@ -163,14 +173,14 @@ void use_remaining_options(Collection& collection, const DataOptions& options) {
 }  // namespace
 
 Dataset load_dataset(const Path& path, const DataOptions& options) {
-  require(options.size.empty() || options.patch.empty(), "give either --size or --patch, not both");
+  require(options.size.empty() || options.patch.empty(), "give either `size` or `patch`, not both");
   const Fit fit = !options.size.empty() ? Fit::resize : !options.patch.empty() ? Fit::patch : Fit::exact;
-  const char* flag = fit == Fit::resize ? "--size" : "--patch";
+  const char* setting = fit == Fit::resize ? "size" : "patch";
   std::optional<Shape> size;
-  if (fit != Fit::exact) size = parse_size(options.size + options.patch, flag);
+  if (fit != Fit::exact) size = parse_size(options.size + options.patch, setting);
   if (size && options.example) {
     require(options.example->rank() == 3 && *size == options.example->range(0, 2),
-            "{} is {}×{}, but the model takes examples of shape {}", flag, (*size)[0], (*size)[1],
+            "`{}` is {}×{}, but the model takes examples of shape {}", setting, (*size)[0], (*size)[1],
             *options.example);
   }
 
@@ -181,7 +191,7 @@ Dataset load_dataset(const Path& path, const DataOptions& options) {
         read_any(path, unused, {size.has_value() || options.any_size, shrink ? size : std::nullopt});
     use_remaining_options(collection, unused);
     Shape example = collection[0].shape();
-    require(collection.is_images() || !size, "{} is for images, but this is a table", flag);
+    require(collection.is_images() || !size, "`{}` is for images, but this is a table", setting);
     if (collection.is_images()) example = size.value_or(example.range(0, 2)).inserted(2, collection.channels);
     return Dataset(std::move(collection), options.example.value_or(example), fit, options.any_size);
   });

@@ -13,10 +13,8 @@ constexpr int64_t kMostPiecesInABatch = 4096;
 
 int64_t count_pieces(const Dataset& data, const Cutting& cutting) {
   int64_t pieces = 0;
-  for (int64_t first = 0; const RawArray& block : data.collection().blocks()) {
-    pieces += block.shape()[0] * Pieces(data, first, cutting).count();
-    first += block.shape()[0];
-  }
+  for (const auto& [first, count] : data.collection().groups())
+    pieces += count * Pieces(data, first, cutting).count();
   return pieces;
 }
 

@@ -17,6 +17,10 @@ constexpr size_t kMostColumns = 1 << 20;
 bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 
+bool starts_comment(std::string_view text) {
+  return text.starts_with('#') && (text.size() == 1 || text[1] == ' ' || is_line_end(text[1]));
+}
+
 void trim(std::string& text) {
   text.erase(text.find_last_not_of(" \t") + 1);
   text.erase(0, text.find_first_not_of(" \t"));
@@ -47,7 +51,6 @@ void RecordReader::read_quoted(std::string& cell) {
 
 std::string RecordReader::read_cell() {
   std::string cell;
-  skip_blanks();
   if (rest_.starts_with('"')) read_quoted(cell);
   const size_t length = std::ranges::find_if(rest_, [&](char c) { return ends_cell(c); }) - rest_.begin();
   cell += rest_.substr(0, length);
@@ -56,23 +59,51 @@ std::string RecordReader::read_cell() {
   return cell;
 }
 
-bool RecordReader::next(Record& record) {
+void RecordReader::skip_separator() {
+  if (!rest_.empty()) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
+}
+
+Comment RecordReader::read_comment() {
+  const std::string_view text = rest_.substr(0, rest_.find_first_of("\r\n"));
+  rest_.remove_prefix(text.size());
+  skip_separator();
+  return {line_++, text.substr(std::min<size_t>(2, text.size()))};
+}
+
+void RecordReader::read_record(Record& record) {
   std::vector<std::string>& cells = record.cells;
   cells.clear();
-  while (cells.empty() && !rest_.empty()) {
-    record.line = line_;
-    // NumPy writes this in front of a header.
-    if (rest_.starts_with("# ")) rest_.remove_prefix(2);
-    for (bool more = true; more;) {
-      require(cells.size() < kMostColumns, "row {} is past the limit of {} columns", line_, kMostColumns);
-      cells.push_back(read_cell());
-      more = !rest_.empty() && !is_line_end(rest_[0]);
-      if (!rest_.empty()) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
-    }
-    ++line_;
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  record.line = line_;
+  record.has_quotes = false;
+  for (bool more = true; more; skip_separator()) {
+    require(cells.size() < kMostColumns, "row {} is past the limit of {} columns", line_, kMostColumns);
+    skip_blanks();
+    record.has_quotes |= rest_.starts_with('"');
+    cells.push_back(read_cell());
+    more = !rest_.empty() && !is_line_end(rest_[0]);
   }
-  return !cells.empty();
+  ++line_;
+  record.width = cells.size();
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+}
+
+bool RecordReader::next(Record& record) {
+  record.cells.clear();
+  record.comments.clear();
+  while (record.cells.empty() && !rest_.empty())
+    starts_comment(rest_) ? record.comments.push_back(read_comment()) : read_record(record);
+  return !record.cells.empty();
+}
+
+std::optional<Record> record_in(const Comment& comment, char delimiter) {
+  Record record;
+  try {
+    RecordReader(comment.text, delimiter).read_record(record);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  record.line = comment.line;
+  return record;
 }
 
 std::vector<Record> first_records(std::string_view text, char delimiter) {
@@ -113,16 +144,18 @@ char find_delimiter(std::string_view text) {
 
 std::string csv_cell(std::string_view text) {
   const bool formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number(text, '.');
-  if (!formula && text.find_first_of(",;\"\t\r\n") == std::string_view::npos) return std::string(text);
+  if (!formula && !starts_comment(text) && text.find_first_of(",;\"\t\r\n") == std::string_view::npos)
+    return std::string(text);
   std::string cell = formula ? "\"'" : "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
 }
 
 std::string decode_text(std::string_view bytes, const std::string& encoding) {
+  require(!encoding.empty(), "`encoding` needs a name, such as `encoding=UTF-8`");
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
-  require(reinterpret_cast<std::intptr_t>(opened) != -1, "unknown encoding '{}': `iconv -l` lists them",
-          encoding);
+  require(reinterpret_cast<std::intptr_t>(opened) != -1,
+          "`encoding={}` is unknown: the command iconv -l lists the encodings", encoding);
   const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
 
   std::string text;
@@ -136,7 +169,7 @@ std::string decode_text(std::string_view bytes, const std::string& encoding) {
         iconv(opened, &from, &left, &to, &room) != static_cast<size_t>(-1) || errno == E2BIG;
     text.append(piece.data(), to);
     if (!converted || std::find(piece.data(), to, '\0') != to) {
-      fail("row {} is not {} text: name the file's encoding, such as --encoding UTF-16 or --encoding CP1252",
+      fail("row {} is not {} text: name the file's encoding, such as `encoding=UTF-16` or `encoding=CP1252`",
            std::ranges::count(text.substr(0, text.find('\0')), '\n') + 1, encoding);
     }
   }

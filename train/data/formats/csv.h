@@ -1,14 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace lehr {
 
+// A line that starts with "# ", or is only "#".
+struct Comment {
+  std::int64_t line;
+  std::string_view text;  // after that mark
+};
+
 struct Record {
   std::int64_t line = 0;           // where it starts, counted from 1
   std::vector<std::string> cells;  // trimmed, and without the empty ones at the end
+  size_t width = 0;                // with those
+  bool has_quotes = false;
+  std::vector<Comment> comments;  // since the record before
 };
 
 // Splits delimited text, with quotes as in RFC 4180 and any line ending. A space stands for any run of
@@ -17,10 +27,16 @@ class RecordReader {
  public:
   RecordReader(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
 
-  // Passes over blank records. False at the end.
+  // Passes over blank records and comments. False at the end.
   bool next(Record& record);
 
+  // Takes the next line for a record, whatever it starts with.
+  void read_record(Record& record);
+  bool at_end() const { return rest_.empty(); }
+
  private:
+  Comment read_comment();
+  void skip_separator();
   void skip_blanks();
   void read_quoted(std::string& cell);
   std::string read_cell();
@@ -31,6 +47,9 @@ class RecordReader {
   std::int64_t line_ = 1;
 };
 
+// The cells of one line. Nothing if its quotation marks do not pair up.
+std::optional<Record> record_in(const Comment& comment, char delimiter);
+
 // The delimiter that divides the most of the first records alike.
 char find_delimiter(std::string_view text);
 
@@ -40,7 +59,7 @@ std::vector<Record> first_records(std::string_view text, char delimiter);
 // The most common number of cells.
 size_t usual_width(const std::vector<Record>& records);
 
-// A cell that holds this text, and that no spreadsheet will take for a formula.
+// A cell that holds this text, and that will be taken for neither a formula nor a comment.
 std::string csv_cell(std::string_view text);
 
 // As UTF-8, without a byte order mark.

@@ -24,9 +24,24 @@ bool is_word(std::string_view cell) { return !is_missing(cell) && !looks_like_nu
 bool has_numbers(const Record& record) { return std::ranges::any_of(record.cells, looks_like_number); }
 
 std::vector<std::string> names_in(const std::string& list) {
+  std::vector<std::string> names;
   Record record;
-  RecordReader(list, ',').next(record);
-  return record.cells;
+  for (RecordReader reader(list, ','); !reader.at_end();) {
+    reader.read_record(record);
+    names.insert(names.end(), record.cells.begin(), record.cells.end());
+  }
+  return names;
+}
+
+bool has_only_words(const Record& record) {
+  return !has_numbers(record) && std::ranges::any_of(record.cells, is_word);
+}
+
+bool has_quoted_cells(std::string_view text, char delimiter) {
+  RecordReader reader(text, delimiter);
+  Record record;
+  while (reader.next(record) && !record.has_quotes) continue;
+  return record.has_quotes;
 }
 
 // A title is short, or has a header under it that it does not resemble.
@@ -48,11 +63,9 @@ bool counts_columns(const Record& record) {
   return true;
 }
 
-bool starts_with_header(Records records, const DataOptions& options) {
+bool is_header(const Record& first, Records rest, const DataOptions& options) {
   if (options.header != "auto") return options.header == "yes";
-  const Record& first = records[0];
-  const Records rest = records.subspan(1);
-  if (!has_numbers(first)) return std::ranges::any_of(first.cells, is_word);
+  if (!has_numbers(first)) return has_only_words(first);
   int words = 0;
   int numbers = 0;
   for (size_t column = 0; column < first.cells.size(); ++column) {
@@ -67,7 +80,7 @@ bool starts_with_header(Records records, const DataOptions& options) {
                                [](std::string_view cell) { return cell.find_first_of(".,") != cell.npos; });
   };
   require(words == 0 && !(counts_columns(first) && std::ranges::any_of(rest, has_fraction)),
-          "row {} could be a header or data: say which with --header yes or --header no", first.line);
+          "row {} could be a header or data: say which with `header=yes` or `header=no`", first.line);
   return false;
 }
 
@@ -75,13 +88,13 @@ class TableParser {
  public:
   TableParser(std::string_view text, const DataOptions& options)
       : text_(text), options_(options), delimiter_(find_delimiter(text)) {
-    // Under --decimal comma, bare commas are inside the numbers of a single column.
-    if (options.decimal == "comma" && delimiter_ == ',' && text.find('"') == text.npos) delimiter_ = ';';
+    // With a decimal comma, bare commas are inside the numbers of a single column.
+    if (options.decimal == "comma" && delimiter_ == ',' && !has_quoted_cells(text, ',')) delimiter_ = ';';
   }
 
   Table parse() {
     const std::vector<Record> sample = first_records(text_, delimiter_);
-    require(!sample.empty(), "the file is empty");
+    require(!sample.empty(), "there are no rows of numbers");
     name_columns(sample);
     choose_features();
     decimal_mark_ = find_decimal_mark();
@@ -100,12 +113,27 @@ class TableParser {
   }
 
  private:
+  // NumPy writes a header as a comment. Of those above the first row that have a cell for each column, it is
+  // the last without numbers, or else the last.
+  std::optional<Record> commented_header(Records records, size_t width) const {
+    if (has_only_words(records[0])) return std::nullopt;
+    const size_t widest = std::ranges::max(records | std::views::transform(&Record::width));
+    std::optional<Record> best;
+    for (const Comment& comment : records[0].comments) {
+      std::optional<Record> record = record_in(comment, delimiter_);
+      if (!record || record->cells.size() < width || record->cells.size() > widest) continue;
+      if (!best || has_only_words(*record) || !has_only_words(*best)) best = std::move(record);
+    }
+    return best && is_header(*best, records, options_) ? best : std::nullopt;
+  }
+
   void name_columns(Records records) {
     const size_t width = usual_width({records.begin(), records.end()});
     const Record* title = nullptr;
     for (; starts_with_title(records, width); records = records.subspan(1)) title = records.data();
-    const Record& first = records[0];
-    table_.has_header = starts_with_header(records, options_);
+    const std::optional<Record> commented = commented_header(records, width);
+    const Record& first = commented ? *commented : records[0];
+    table_.has_header = commented || is_header(first, records.subspan(1), options_);
     first_line_ = first.line + (table_.has_header ? 1 : 0);
 
     const auto whole = [](std::string_view cell) { return cell.find('.') == cell.npos; };
@@ -113,7 +141,7 @@ class TableParser {
         options_.header == "auto") {
       require(
           !std::ranges::all_of(records | std::views::transform(&Record::cells) | std::views::join, whole),
-          "row {} could hold one number with a decimal comma, or two: give --decimal comma or --header no",
+          "row {} could hold one number with a decimal comma, or two: give `decimal=comma` or `header=no`",
           first.line);
     }
     for (size_t column = 0; column < (table_.has_header ? first.cells.size() : width); ++column) {
@@ -134,6 +162,8 @@ class TableParser {
     if (const auto exact = positions_.find(name); exact != positions_.end()) return exact->second;
     for (size_t column = 0; column < columns.size(); ++column) {
       if (strcasecmp(columns[column].name.c_str(), name.c_str()) == 0) return column;
+      // A header that starts with "# of rooms" has lost its mark.
+      if (column == 0 && name == "# " + columns[0].name) return column;
       if (by_position && name == std::to_string(column + 1)) return column;
     }
     constexpr int kMostListed = 20;
@@ -143,10 +173,12 @@ class TableParser {
   }
 
   void choose_features() {
-    for (const std::string& name : names_in(options_.ignore))
-      unwanted_[find_column(name, "--ignore names", true)] = true;
+    const std::vector<std::string> ignored = names_in(options_.ignore);
+    require(options_.ignore.empty() || !ignored.empty(),
+            "`ignore` must be names with commas between them, not {:?}", options_.ignore);
+    for (const std::string& name : ignored) unwanted_[find_column(name, "`ignore` names", true)] = true;
     if (!options_.labels.empty()) {
-      table_.label_column = find_column(options_.labels, "--labels names", true);
+      table_.label_column = find_column(options_.labels, "`labels` names", true);
       unwanted_[*table_.label_column] = true;
     }
     if (table_.has_header && !options_.columns.empty()) {
@@ -202,7 +234,7 @@ class TableParser {
       return mark == 0;
     });
     require(mark != 0 || doubt.empty(),
-            "{} could be a fraction or thousands: give --decimal point or --decimal comma", doubt);
+            "{} could be a fraction or thousands: give `decimal=point` or `decimal=comma`", doubt);
     return mark != 0 ? mark : '.';
   }
 
@@ -221,11 +253,11 @@ class TableParser {
     const std::string_view shown = cell.substr(0, 60);
     require(!value, "{}: {} is too large for f32", where, shown);
     require(!is_missing(cell),
-            "{}: the value is missing. Fill it in, remove the row, or leave the column out with --ignore",
+            "{}: the value is missing. Fill it in, remove the row, or leave the column out with `ignore`",
             where);
     require(!looks_like_number(cell), "{}: {:?} does not have the table's decimal mark, '{}'", where, shown,
             decimal_mark_);
-    fail("{}: {:?} is not a number. Correct it, or leave the column out with --ignore", where, shown);
+    fail("{}: {:?} is not a number. Correct it, or leave the column out with `ignore`", where, shown);
   }
 
   void read_row(const Record& record) {
@@ -261,9 +293,9 @@ class TableParser {
 
 Table parse_table(std::string_view text, const DataOptions& options) {
   require(options.header == "auto" || options.header == "yes" || options.header == "no",
-          "--header must be auto, yes or no, not '{}'", options.header);
+          "`header` must be auto, yes or no, not '{}'", options.header);
   require(options.decimal == "auto" || options.decimal == "point" || options.decimal == "comma",
-          "--decimal must be auto, point or comma, not '{}'", options.decimal);
+          "`decimal` must be auto, point or comma, not '{}'", options.decimal);
   return TableParser(text, options).parse();
 }
 

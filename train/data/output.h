@@ -1,6 +1,7 @@
 #pragma once
 
-#include <lehr/train/cli/commands.h>
+#include <lehr/models/files/file_io.h>
+#include <lehr/ops/shape.h>
 
 namespace lehr {
 
@@ -18,12 +19,6 @@ class Output {
   Path path_;
   std::string kind_;
 };
-
-// Of a run's own files, this is the one whose name a result could take and that cannot be made again.
-Path metrics_beside(const Path& model);
-
-// The files that a command's result must not replace.
-std::vector<Path> inputs_of(const ModelCommand& command, const std::string& another = "");
 
 // What examples of this shape can be written as.
 std::vector<std::string> kinds_for_examples(const Shape& example);

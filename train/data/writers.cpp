@@ -1,4 +1,4 @@
-#include <lehr/train/cli/writers.h>
+#include <lehr/train/data/writers.h>
 
 #include <fmt/ranges.h>
 #include <lehr/train/data/formats/csv.h>
@@ -16,8 +16,8 @@ constexpr NumberType kReals{'f', 4};
 // The one shape of all the examples.
 Shape common_shape(const Collection& like, const Path& out) {
   const Shape shape = like[0].shape();
-  for (const RawArray& block : like.blocks()) {
-    require(block.shape().without(0) == shape,
+  for (const Collection::Group& group : like.groups()) {
+    require(like[group.first].shape() == shape,
             "cannot write {}: the images differ in shape, so give a FOLDER/ instead", out.string());
   }
   return shape;
@@ -26,8 +26,10 @@ Shape common_shape(const Collection& like, const Path& out) {
 // Integer pixels go back on the scale that they came on.
 NumberType result_type(const Collection& like) {
   const float white = full_scale(like[0].type());
-  const auto alike = [&](const RawArray& block) { return full_scale(block.type()) == white; };
-  if (!like.is_images() || white == 1 || !std::ranges::all_of(like.blocks(), alike)) return kReals;
+  const auto alike = [&](const Collection::Group& group) {
+    return full_scale(like[group.first].type()) == white;
+  };
+  if (!like.is_images() || white == 1 || !std::ranges::all_of(like.groups(), alike)) return kReals;
   return {'u', white == 255 ? 1 : 2};
 }
 
@@ -121,13 +123,14 @@ class PictureWriter : public ExampleWriter {
 
 class FolderWriter : public ExampleWriter {
  public:
-  FolderWriter(Path folder, const Collection& like)
-      : folder_(std::move(folder)), like_(like), taken_(like.files.begin(), like.files.end()) {}
+  FolderWriter(const Path& folder, const Collection& like)
+      : folder_(follow_links(folder)), like_(like), taken_(like.files.begin(), like.files.end()) {}
 
   void add(const Example& result) override {
     const Path path = folder_ / next_name();
     std::filesystem::create_directories(path.parent_path());
-    write_file(path, png_like(result, like_[index_++]));
+    // The folder was empty, so a power cut can destroy nothing older.
+    write_file(path, png_like(result, like_[index_++]), Flush::no);
   }
   void finish() override {}
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <lehr/train/cli/output.h>
 #include <lehr/train/data/collection.h>
+#include <lehr/train/data/output.h>
 
 namespace lehr {
 
