@@ -2,6 +2,7 @@
 
 #include <lehr/autodiff/checks/gradcheck.h>
 #include <lehr/benchmarks/measure.h>
+#include <lehr/models/files/file_io.h>
 #include <lehr/ops/cpu/isa.h>
 #include <lehr/ops/cuda/cuda_backend.h>
 

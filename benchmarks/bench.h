@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lehr/train/cli/commands.h>
+#include <lehr/train/cli/command_line.h>
 
 namespace lehr {
 

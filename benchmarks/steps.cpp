@@ -53,9 +53,9 @@ std::vector<Measurement> measure_steps(const std::string& name, double budget) {
     return langevin_step(model.energy, x, kLangevinStepSize, temperature, generator.next());
   });
   Tensor x = data.rows(0, recipe.batch);
-  const Tensor slope =
+  const Tensor gradient =
       compile([&](const Tensor& y) { return model.energy.at_noise(kSigma0).gradient(y); })(x);
-  return {training, measure(name, "langevin", [&] { x = step(x, scalar(1)); }, budget, slope)};
+  return {training, measure(name, "langevin", [&] { x = step(x, scalar(1)); }, budget, gradient)};
 }
 
 }  // namespace lehr

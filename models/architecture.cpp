@@ -1,20 +1,9 @@
 #include <lehr/models/architecture.h>
 
 #include <fmt/ranges.h>
-#include <lehr/ops/error.h>
+#include <lehr/models/registry.h>
 
 namespace lehr {
-
-std::vector<std::string> Architecture::options() const {
-  std::vector<std::string> names;
-  if (head != "quadratic") names.emplace_back("head");
-  if (noise_input) names.emplace_back("noise input");
-  if (!classes.empty()) names.emplace_back("classes");
-  if (groups != 0) names.emplace_back("groups");
-  if (attention) names.emplace_back("attention");
-  if (bias_free) names.emplace_back("bias-free");
-  return names;
-}
 
 const Shape& image_shape(const Architecture& architecture) {
   require(architecture.example.rank() == 3,
@@ -24,13 +13,18 @@ const Shape& image_shape(const Architecture& architecture) {
 }
 
 std::string format_as(const Architecture& architecture) {
-  std::vector<std::string> options = architecture.options();
-  std::ranges::replace(options, "head", fmt::format("a {} head", architecture.head));
-  std::ranges::replace(options, "groups", fmt::format("{} groups", architecture.groups));
-  std::ranges::replace(options, "classes", fmt::format("the classes {}", architecture.classes));
-  return fmt::format("{} of width {} and depth {}{}{}, on {}", architecture.name, architecture.width,
-                     architecture.depth, options.empty() ? "" : " with ", fmt::join(options, " and "),
-                     architecture.example);
+  const EnergyKind& kind = find_energy(architecture.name);
+  std::vector<std::string> parts;
+  if (architecture.noise_input) parts.emplace_back("noise input");
+  if (!architecture.classes.empty()) parts.push_back(fmt::format("{} classes", architecture.classes.size()));
+  for (const Option& option : kind.options) {
+    const Value value = option.value_in(architecture.options);
+    if (value == option.initial) continue;
+    parts.push_back(value == Value(true) ? option.name : fmt::format("{} = {}", option.name, text_of(value)));
+  }
+  return fmt::format("{} of width {}{}{}{}, on {}", architecture.name, architecture.width,
+                     kind.has_depth ? fmt::format(" and depth {}", architecture.depth) : "",
+                     parts.empty() ? "" : " with ", fmt::join(parts, " and "), architecture.example);
 }
 
 }  // namespace lehr

@@ -1,8 +1,7 @@
 #pragma once
 
+#include <lehr/models/options.h>
 #include <lehr/ops/shape.h>
-
-#include <vector>
 
 namespace lehr {
 
@@ -12,21 +11,20 @@ struct Architecture {
   Shape example;  // H,W,C for images, or the columns of a table
   int64_t width = 16;
   int64_t depth = 3;  // for energies whose name does not fix it
-  std::string head = "quadratic";
 
-  // An energy that does not offer one of these options refuses it.
+  // An energy refuses those of these that it has not declared.
+  Settings options;
   bool noise_input = false;
   std::vector<std::string> classes;  // their names
-  int64_t groups = 0;                // of channels that are normalised together; 0 for no normalisation
-  bool attention = false;
-  bool bias_free = false;
 
-  // Of all the values in the training data, as the energy sees them.
+  // The mean and standard deviation of all the values in the training data, as the energy sees them.
   double mean = 0;
   double deviation = 1;
 
-  // The names of the options in use, such as "attention".
-  std::vector<std::string> options() const;
+  template <class T>
+  T get(const Option& option) const {
+    return option.in<T>(options);
+  }
 };
 
 // The examples' H,W,C, or an error if they are not images.

@@ -14,7 +14,7 @@ Tensor per_example(const Tensor& values, const Tensor& batch) {
 Tensor Condition::sigma_like(const Tensor& x) const {
   require(
       sigma.defined(),
-      "this energy needs a noise level: train it with --loss ncdsm, or in C++ give it one with at_noise(σ)");
+      "this energy needs a noise level: train it with `loss=ncdsm`, or in C++ give it one with at_noise(σ)");
   return per_example(sigma, x);
 }
 

@@ -18,7 +18,8 @@ Tensor Units::decode(const Tensor& x) const {
 Model::Model(Architecture shape, Parameters weights)
     : architecture(std::move(shape)),
       parameters(std::move(weights)),
-      energy(build_energy(parameters, architecture)) {}
+      energy(build_energy(parameters, architecture)),
+      parametrization(architecture.noise_input ? Parametrization(NoiseConditioned()) : Multiscale()) {}
 
 Model Model::with_weights(NamedTensors weights) const {
   Model model = *this;
@@ -36,20 +37,19 @@ void Model::check_batch(const Shape& batch) const {
 
 Tensor Model::operator()(const Tensor& x, const Condition& condition) const {
   check_batch(x.shape());
-  return (condition.sigma.defined() ? energy : energy.at_noise(usual_sigma()))(units.encode(x), condition);
+  const Energy whole = confined_energy();
+  return (condition.sigma.defined() ? whole : whole.at_noise(density_noise(parametrization)))(units.encode(x),
+                                                                                              condition);
 }
 
-double Model::usual_sigma() const {
-  if (calibrated) return 0;
-  if (!takes_noise()) return single_sigma.value_or(kSigma0);
-  return std::max(least_sigma(), std::min(kSigma0, most_sigma()));
+Energy Model::confined_energy() const {
+  if (find_energy(architecture.name).traits(architecture).confined) return energy;
+  return confined(energy, support, architecture, training_noise(parametrization).highest);
 }
-
-Tensor Model::held_in_range(const Tensor& sigma) const { return clamp(sigma, least_sigma(), most_sigma()); }
 
 Tensor Model::label_of(const std::string& name) const {
   const std::vector<std::string>& classes = architecture.classes;
-  require(!classes.empty(), "this model knows no classes: train one with --conditional");
+  require(!classes.empty(), "this model knows no classes: train one with `conditional`");
   const auto found = std::ranges::find(classes, name);
   require(found != classes.end(), "unknown class '{}': choose from {}", name, fmt::join(classes, ", "));
   return scalar(static_cast<double>(found - classes.begin()), DType::i64);
@@ -67,10 +67,20 @@ std::optional<Locality> Model::locality() const {
 std::optional<double> Model::exact_log_z(const Condition& condition) const {
   const EnergyKind& kind = find_energy(architecture.name);
   if (!kind.log_z) return std::nullopt;
-  const Tensor sigma = condition.sigma.defined() ? condition.sigma : scalar(usual_sigma());
+  const Tensor sigma = condition.sigma.defined() ? condition.sigma : scalar(density_noise(parametrization));
   const std::optional<Tensor> value = kind.log_z(Parameters(parameters.values(), DType::f64), architecture,
                                                  {cast(sigma, DType::f64), condition.label});
   return value ? std::optional(value->item()) : std::nullopt;
+}
+
+Energy negative_log_density(const Model& model) {
+  return negative_log_density(model.parametrization, model.confined_energy());
+}
+
+Energy noise_conditioned(const Model& model) {
+  const std::optional<Energy> energy = noise_conditioned(model.parametrization, model.confined_energy());
+  require(energy.has_value(), "this model was not trained over a range of noise, as ncdsm and mdsm do");
+  return *energy;
 }
 
 }  // namespace lehr

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <lehr/models/parametrization.h>
 #include <lehr/models/registry.h>
+#include <lehr/models/support.h>
 
 namespace lehr {
 
@@ -27,21 +29,15 @@ struct Model {
   // The same model with other weights.
   Model with_weights(NamedTensors weights) const;
 
-  // E(x) for x in the user's units. A noise-conditioned model is at usual_sigma() unless told otherwise.
+  // E(x) for x in the user's units. A noise-conditioned model is at density_noise unless told otherwise.
   Tensor operator()(const Tensor& x, const Condition& condition = {}) const;
 
   // Refuses a batch that is not of this model's examples.
   void check_batch(const Shape& batch) const;
 
-  bool takes_noise() const { return architecture.noise_input; }
-  bool is_multiscale() const { return !takes_noise() && !single_sigma && !calibrated; }
-  // The σ for which x − σ²∇E(x) denoises: σ₀ for a multiscale model, and 0 for a calibrated one. A
-  // noise-conditioned model has a range, of which this is the level nearest σ₀.
-  double usual_sigma() const;
-  // The range of noise that the model can be told, and a level held within it.
-  double least_sigma() const { return lowest_sigma.value_or(0.01); }
-  double most_sigma() const { return highest_sigma.value_or(10); }
-  Tensor held_in_range(const Tensor& sigma) const;
+  // `energy`, made to rise far from the data.
+  Energy confined_energy() const;
+
   // The label that stands for a class's name.
   Tensor label_of(const std::string& name) const;
 
@@ -52,19 +48,19 @@ struct Model {
 
   Architecture architecture;
   Parameters parameters;
-  Energy energy;  // of encoded examples
+  Energy energy;  // of encoded examples, as it was trained
+  Parametrization parametrization;
   Units units;
-  // The one noise level that single-scale training used; nothing for a multiscale model.
-  std::optional<double> single_sigma;
-  // The strongest and the weakest noise that training used.
-  std::optional<double> highest_sigma;
-  std::optional<double> lowest_sigma;
-  // Training used no noise, so E is −log p of the data itself, up to a constant.
-  bool calibrated = false;
+  Support support;
   // How common each of the architecture's classes was in training. Empty if that gave no classes.
   std::vector<double> class_shares;
-  // The name of the sampler to use wherever it suits. If empty, that follows from the objective.
+  // The name of the sampler to use wherever it suits. If empty, that follows from the parametrization.
   std::string sampler;
 };
+
+// Both are of encoded examples. The first is on one scale for every kind of model, so products simply add.
+Energy negative_log_density(const Model& model);
+// E(y, σ), or a refusal that says why there is none.
+Energy noise_conditioned(const Model& model);
 
 }  // namespace lehr

@@ -33,7 +33,13 @@ std::vector<EnergyKind>& kinds() {
 
 }  // namespace
 
-void register_energy(EnergyKind kind) { add_named(kinds(), "energy", std::move(kind)); }
+void register_energy(EnergyKind kind) {
+  for (const Option& option : kind.options) {
+    require(option.is_setting() || option.name == "noise input" || option.name == "classes",
+            "the option '{}' of {} needs a default and a line of help", option.name, kind.name);
+  }
+  add_named(kinds(), "energy", std::move(kind));
+}
 
 const std::vector<EnergyKind>& registered_energies() { return kinds(); }
 
@@ -47,20 +53,20 @@ Energy build_energy(const Parameters& parameters, const Architecture& architectu
   constexpr int64_t kMostWidth = 65536;
   constexpr int64_t kMostDepth = 1000;
   const EnergyKind& kind = find_energy(architecture.name);
-  for (const std::string& option : architecture.options()) {
-    const auto offers = [&](const EnergyKind& other) { return other.offers(option); };
-    if (offers(kind)) continue;
-    auto others = kinds() | std::views::filter(offers) | std::views::transform(&EnergyKind::name);
-    fail("the model {} has no option for {}; these do: {}", kind.name, option,
-         fmt::join(std::vector(others.begin(), others.end()), ", "));
-  }
+  const auto check_offered = [&](const std::string& option, const std::string& called) {
+    if (!kind.offers(option)) fail("{} does not apply: {}", called, whose_option(kinds(), option, kind.name));
+  };
+  for (const auto& [name, value] : architecture.options) check_offered(name, quoted_setting(name));
+  if (architecture.noise_input) check_offered("noise input", "a noise input");
+  if (!architecture.classes.empty()) check_offered("classes", "`conditional`");
   require(
       std::isfinite(architecture.mean) && std::isfinite(architecture.deviation) && architecture.deviation > 0,
-      "the data's mean {} and deviation {} make no sense", architecture.mean, architecture.deviation);
-  require(architecture.width >= 1 && architecture.width <= kMostWidth,
-          "the width must be from 1 to {}, not {}", kMostWidth, architecture.width);
-  require(architecture.depth >= 1 && architecture.depth <= kMostDepth,
-          "the depth must be from 1 to {}, not {}", kMostDepth, architecture.depth);
+      "the data's mean {} and standard deviation {} make no sense", architecture.mean,
+      architecture.deviation);
+  require(architecture.width >= 1 && architecture.width <= kMostWidth, "`width` must be from 1 to {}, not {}",
+          kMostWidth, architecture.width);
+  require(architecture.depth >= 1 && architecture.depth <= kMostDepth, "`depth` must be from 1 to {}, not {}",
+          kMostDepth, architecture.depth);
   check_shape("an example", architecture.example);
   require(architecture.example.product() > 0, "examples of shape {} are empty", architecture.example);
   return kind.build(parameters, architecture);

@@ -19,8 +19,8 @@ template <class T>
 T parse_number(std::string_view text, const char* key) {
   T value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  require(error == std::errc() && end == text.data() + text.size(), "the metadata's {} is damaged: '{}'", key,
-          text);
+  require(error == std::errc() && end == text.data() + text.size() && std::isfinite(value),
+          "the metadata's {} is damaged: '{}'", key, text);
   return value;
 }
 
@@ -32,16 +32,14 @@ T number(const TensorFile& file, const char* key) {
 template <class T>
 std::vector<T> numbers(const TensorFile& file, const char* key) {
   std::vector<T> values;
+  if (!file.metadata.contains(key)) return values;
   for (const auto part : std::views::split(file.text(key), ','))
     values.push_back(parse_number<T>({part.begin(), part.end()}, key));
   return values;
 }
 
 std::optional<double> optional_number(const TensorFile& file, const char* key) {
-  if (!file.metadata.contains(key)) return std::nullopt;
-  const auto value = number<double>(file, key);
-  require(std::isfinite(value), "the metadata's {} is damaged: '{}'", key, value);
-  return value;
+  return file.metadata.contains(key) ? std::optional(number<double>(file, key)) : std::nullopt;
 }
 
 bool flag(const TensorFile& file, const char* key) {
@@ -56,6 +54,21 @@ std::vector<std::string> names(const TensorFile& file, const char* key) {
   return list.get<std::vector<std::string>>();
 }
 
+std::string key_of(std::string option) {
+  std::ranges::replace(option, '-', '_');
+  return option;
+}
+
+Settings options_of(const TensorFile& file) {
+  const Options& declared = find_energy(file.text("model")).options;
+  Settings options;
+  for (const Option& option : declared) {
+    const std::string key = key_of(option.name);
+    if (file.metadata.contains(key)) options[option.name] = file.text(key);
+  }
+  return values_of(declared, options);
+}
+
 Architecture architecture_of(const TensorFile& file) {
   Shape example;
   for (const int64_t size : numbers<int64_t>(file, "example")) example.push_back(size);
@@ -63,12 +76,9 @@ Architecture architecture_of(const TensorFile& file) {
           .example = example,
           .width = number<int64_t>(file, "width"),
           .depth = number<int64_t>(file, "depth"),
-          .head = file.text("head"),
+          .options = options_of(file),
           .noise_input = flag(file, "noise_input"),
           .classes = names(file, "classes"),
-          .groups = file.metadata.contains("groups") ? number<int64_t>(file, "groups") : 0,
-          .attention = flag(file, "attention"),
-          .bias_free = flag(file, "bias_free"),
           .mean = optional_number(file, "mean").value_or(0),
           .deviation = optional_number(file, "deviation").value_or(1)};
 }
@@ -94,6 +104,66 @@ Units units_of(TensorFile& file, const Shape& example) {
   return units;
 }
 
+Parametrization parametrization_of(const TensorFile& file, const Architecture& architecture) {
+  if (flag(file, "calibrated")) return Density();
+  // Version 1 may lack either end of the range.
+  const NoiseRange usual = architecture.noise_input ? NoiseConditioned().noise : Multiscale().noise;
+  const std::optional<double> single = optional_number(file, "single_sigma");
+  const double highest = single.value_or(optional_number(file, "highest_sigma").value_or(usual.highest));
+  const NoiseRange noise{optional_number(file, "lowest_sigma").value_or(std::min(usual.lowest, highest)),
+                         highest};
+  require(noise.lowest > 0 && noise.lowest <= highest, "the metadata's range of noise is damaged");
+  if (architecture.noise_input) return NoiseConditioned{noise};
+  if (single) return SingleScale{*single};
+  const std::vector<double> gains = numbers<double>(file, "gains");
+  require(gains.empty() || std::ranges::min(gains) > 0, "the metadata's gains are damaged");
+  const bool unmeasured_table = check_format(file, "model") < 3 && architecture.example.rank() == 1;
+  return Multiscale{noise, unmeasured_table ? gains_of_short_rows(noise) : gains};
+}
+
+Support support_of(const TensorFile& file, const Shape& example) {
+  Support support{numbers<double>(file, "support_lowest"), numbers<double>(file, "support_highest")};
+  const auto count = std::ssize(support.lowest);
+  require(std::ranges::equal(support.lowest, support.highest, std::less_equal()) &&
+              (count <= 1 || example == Shape{count}),
+          "the metadata's support is damaged");
+  return support;
+}
+
+std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
+
+// A key whose value is empty is left out of the file.
+std::map<std::string, std::string> metadata_of(const Model& model) {
+  const Architecture& architecture = model.architecture;
+  const Parametrization& meaning = model.parametrization;
+  const auto* const multiscale = std::get_if<Multiscale>(&meaning);
+  const auto [lowest, highest] = training_noise(meaning);
+  const auto only_if = [](bool applies, const Value& value) { return applies ? text_of(value) : ""; };
+  const auto json = [](const std::vector<std::string>& list) {
+    return list.empty() ? "" : nlohmann::json(list).dump();
+  };
+  return {{"model", architecture.name},
+          {"example", listed(architecture.example)},
+          {"width", text_of(architecture.width)},
+          {"depth", text_of(architecture.depth)},
+          {"mean", text_of(architecture.mean)},
+          {"deviation", text_of(architecture.deviation)},
+          {"noise_input", only_if(architecture.noise_input, true)},
+          {"classes", json(architecture.classes)},
+          {"class_shares", listed(model.class_shares)},
+          {"calibrated", only_if(std::holds_alternative<Density>(meaning), true)},
+          {"single_sigma", only_if(std::holds_alternative<SingleScale>(meaning), lowest)},
+          {"lowest_sigma", only_if(lowest > 0, lowest)},
+          {"highest_sigma", only_if(highest > 0, highest)},
+          {"gains", multiscale != nullptr ? listed(multiscale->gains) : ""},
+          {"support_lowest", listed(model.support.lowest)},
+          {"support_highest", listed(model.support.highest)},
+          {"sampler", model.sampler},
+          {"unit_range", text_of(model.units.unit_range)},
+          {"columns", json(model.units.columns)},
+          {"fit", only_if(model.units.fit != Fit::exact, kFitNames[static_cast<int>(model.units.fit)])}};
+}
+
 Model model_of(TensorFile file, DType dtype) {
   check_format(file, "model");
   const Architecture architecture = architecture_of(file);
@@ -104,12 +174,10 @@ Model model_of(TensorFile file, DType dtype) {
             name, architecture.name);
   }
   model.units = units;
-  model.lowest_sigma = optional_number(file, "lowest_sigma");
-  model.highest_sigma = optional_number(file, "highest_sigma");
-  model.single_sigma = optional_number(file, "single_sigma");
-  model.calibrated = flag(file, "calibrated");
+  model.parametrization = parametrization_of(file, architecture);
+  model.support = support_of(file, architecture.example);
   if (file.metadata.contains("sampler")) model.sampler = file.text("sampler");
-  if (file.metadata.contains("class_shares")) model.class_shares = numbers<double>(file, "class_shares");
+  model.class_shares = numbers<double>(file, "class_shares");
   require(model.class_shares.empty() || model.class_shares.size() == architecture.classes.size(),
           "the metadata's class_shares are damaged");
   return model;
@@ -122,7 +190,7 @@ void stamp_format(TensorFile& file, const std::string& kind) {
   file.metadata["lehr_kind"] = kind;
 }
 
-void check_format(const TensorFile& file, const std::string& kind) {
+int64_t check_format(const TensorFile& file, const std::string& kind) {
   require(file.metadata.contains("lehr_format"), "this is not a lehr {}: its metadata has no lehr_format",
           kind);
   const auto version = number<int64_t>(file, "lehr_format");
@@ -131,38 +199,27 @@ void check_format(const TensorFile& file, const std::string& kind) {
           "its format is version {}, but this lehr reads up to version {}: upgrade lehr", version,
           kFormatVersion);
   require(file.text("lehr_kind") == kind, "this is a {}, not a {}", file.text("lehr_kind"), kind);
+  return version;
+}
+
+void check_can_save(const Model& model) {
+  const auto metadata = metadata_of(model);
+  for (const Option& option : find_energy(model.architecture.name).options) {
+    require(!option.is_setting() || !metadata.contains(key_of(option.name)),
+            "the name '{}' is reserved, so no option can have it", option.name);
+  }
+  for (const std::string& name : model.parameters.names())
+    require(name != kShift && name != kScale, "the parameter name {} is reserved", name);
 }
 
 void save_model(const Path& path, const Model& model) {
+  check_can_save(model);
   const Architecture& architecture = model.architecture;
-  TensorFile file{model.parameters.values(),
-                  {{"model", architecture.name},
-                   {"example", fmt::format("{}", fmt::join(architecture.example, ","))},
-                   {"width", std::to_string(architecture.width)},
-                   {"depth", std::to_string(architecture.depth)},
-                   {"head", architecture.head},
-                   {"unit_range", fmt::format("{}", model.units.unit_range)}}};
+  TensorFile file{model.parameters.values(), metadata_of(model)};
+  std::erase_if(file.metadata, [](const auto& entry) { return entry.second.empty(); });
+  for (const auto& [name, value] : values_of(find_energy(architecture.name).options, architecture.options))
+    file.metadata[key_of(name)] = text_of(value);
   stamp_format(file, "model");
-  const auto note = [&](const char* key, const auto& value, bool applies) {
-    if (applies) file.metadata[key] = fmt::format("{}", value);
-  };
-  note("mean", architecture.mean, true);
-  note("deviation", architecture.deviation, true);
-  note("noise_input", true, architecture.noise_input);
-  note("classes", nlohmann::json(architecture.classes).dump(), !architecture.classes.empty());
-  note("class_shares", fmt::format("{}", fmt::join(model.class_shares, ",")), !model.class_shares.empty());
-  note("groups", architecture.groups, architecture.groups != 0);
-  note("attention", true, architecture.attention);
-  note("bias_free", true, architecture.bias_free);
-  note("calibrated", true, model.calibrated);
-  note("sampler", model.sampler, !model.sampler.empty());
-  note("lowest_sigma", model.lowest_sigma.value_or(0), model.lowest_sigma.has_value());
-  note("highest_sigma", model.highest_sigma.value_or(0), model.highest_sigma.has_value());
-  note("single_sigma", model.single_sigma.value_or(0), model.single_sigma.has_value());
-  note("columns", nlohmann::json(model.units.columns).dump(), !model.units.columns.empty());
-  if (model.units.fit != Fit::exact) file.metadata["fit"] = kFitNames[static_cast<int>(model.units.fit)];
-  require(!file.tensors.contains(kShift) && !file.tensors.contains(kScale),
-          "the parameter names {} and {} are reserved", kShift, kScale);
   if (model.units.shift.defined())
     file.tensors.insert({{kShift, model.units.shift}, {kScale, model.units.scale}});
   write_safetensors(path, file);

@@ -5,12 +5,16 @@
 
 namespace lehr {
 
-inline constexpr int64_t kFormatVersion = 2;
+inline constexpr int64_t kFormatVersion = 3;
 inline constexpr const char* kModelFileName = "model.safetensors";
 
 // Marks a file as lehr's, of this version, and of a kind such as "model".
 void stamp_format(TensorFile& file, const std::string& kind);
-void check_format(const TensorFile& file, const std::string& kind);
+// Returns the file's version.
+int64_t check_format(const TensorFile& file, const std::string& kind);
+
+// Refuses an energy whose options would take the place of other metadata.
+void check_can_save(const Model& model);
 
 void save_model(const Path& path, const Model& model);
 

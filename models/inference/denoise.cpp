@@ -8,8 +8,8 @@
 namespace lehr {
 namespace {
 
-// Second differences along both axes leave little of an image, and six times the deviation of its noise
-// (Immerkær). They are 0 along the edges.
+// Second differences along both axes leave little of an image, and six times the standard deviation of its
+// noise (Immerkær). They are 0 along the edges.
 Tensor roughness(const Tensor& images) {
   Tensor rest = images;
   for (const int axis : {1, 1, 2, 2}) rest = slice(rest, axis, 1, rest.size(axis)) - slice(rest, axis, 0, -1);
@@ -26,30 +26,49 @@ Tensor denoising_jump(const Energy& energy, const Tensor& noisy, double sigma) {
   return noisy - sigma * sigma * energy.gradient(noisy);
 }
 
-void check_can_denoise(const Model& model) {
-  require(!model.calibrated,
-          "this model was trained without noise, so it cannot denoise: train one with mdsm, dsm or ncdsm");
+Tensor posterior_draw(const Energy& energy, const Tensor& noisy, double sigma, const Key& key) {
+  const auto jump = [&](const Tensor& y) { return denoising_jump(energy, y, sigma); };
+  const auto times_jacobian = [&](const Tensor& v) { return vjp(jump, noisy, v).gradient; };
+  const Over axes = feature_axes(noisy);
+  const Tensor noise = normal_like(noisy, key);
+  const Tensor once = times_jacobian(noise);
+  const Tensor twice = times_jacobian(once);
+  // √J·ε takes its direction from a polynomial in J, and has exactly the squared length ε·Jε.
+  const Tensor direction = 15 * once - 10 * twice + 3 * times_jacobian(twice);
+  const Tensor stretch = sqrt(relu(sum(noise * once, axes)) / maximum(squared_norm(direction, axes), 1e-20));
+  return jump(noisy) + sigma * per_example(stretch, noisy) * direction;
 }
 
 void check_noise_level(const Model& model, double sigma) {
-  require(sigma > 0 && std::isfinite(sigma), "--sigma must be a positive number, not {}", sigma);
-  const double highest = model.highest_sigma.value_or(sigma);
-  require(!model.takes_noise() || sigma <= 1.5 * highest,
+  require(sigma > 0 && std::isfinite(sigma), "`sigma` must be a positive number, not {}", sigma);
+  const double highest = training_noise(model.parametrization).highest;
+  require(!model.architecture.noise_input || sigma <= 1.5 * highest,
           "σ = {} is beyond this model, which was trained up to {}{}", sigma, highest,
           model.units.unit_range ? ". White is 1, so divide a level out of 255 by 255" : "");
 }
 
+std::optional<double> level_to_denoise(const Model& model, std::optional<double> given) {
+  const std::optional<double> own = assumed_noise(model.parametrization);
+  if (!given) return own;
+  check_noise_level(model, *given);
+  return given;
+}
+
+Tensor denoise_encoded(const Model& model, const Tensor& y, const Tensor& sigma) {
+  return y - per_example(denoising_step(model.parametrization, sigma), y) *
+                 model.energy.at_noise(sigma).gradient(y);
+}
+
 Tensor denoise(const Model& model, const Tensor& noisy, const Tensor& sigma) {
-  check_can_denoise(model);
+  assumed_noise(model.parametrization);
   model.check_batch(noisy.shape());
-  const Tensor y = model.units.encode(noisy);
-  if (model.is_multiscale()) return model.units.decode(denoising_jump(model.energy, y));
-  return model.units.decode(y - square(per_example(sigma, y)) * model.energy.at_noise(sigma).gradient(y));
+  return model.units.decode(denoise_encoded(model, model.units.encode(noisy), sigma));
 }
 
 Tensor denoise(const Model& model, const Tensor& noisy, std::optional<double> sigma) {
-  if (model.takes_noise() && !sigma) return denoise(model, noisy, estimate_noise(model, noisy));
-  return denoise(model, noisy, full({}, sigma.value_or(model.usual_sigma()), noisy.dtype(), noisy.device()));
+  const std::optional<double> level = level_to_denoise(model, sigma);
+  return denoise(model, noisy,
+                 level ? full({}, *level, noisy.dtype(), noisy.device()) : estimate_noise(model, noisy));
 }
 
 Tensor may_be_noisy(const Tensor& batch) {
@@ -61,7 +80,8 @@ Tensor may_be_noisy(const Tensor& batch) {
 // At the true level, ‖∇E‖² and the trace of E's Hessian are equal on average (Stein). Where there is nothing
 // but noise, their ratio is the square of the true level over the assumed one.
 Tensor estimate_noise(const Model& model, const Tensor& noisy) {
-  require(model.takes_noise(), "only a noise-conditioned model can estimate a noise level");
+  require(model.architecture.noise_input, "only a noise-conditioned model can estimate a noise level");
+  const NoiseRange range = training_noise(model.parametrization);
   model.check_batch(noisy.shape());
   const Tensor y = model.units.encode(noisy);
   const bool images = y.rank() == 4;
@@ -71,15 +91,15 @@ Tensor estimate_noise(const Model& model, const Tensor& noisy) {
   Tensor sigma = can_filter(y) ? sum(roughness(y), axes) / maximum(sum(counted, axes), 1)
                                : full({}, 0.3, y.dtype(), y.device());
   for (int round = 0; round < (can_filter(y) ? 2 : 12); ++round) {
-    const Energy energy = model.energy.at_noise(sigma = model.held_in_range(sigma));
+    const Energy energy = model.energy.at_noise(sigma = range.clamp(sigma));
     // Images share a probe, so that each estimate is the same in any batch.
     const Tensor probe = sign(normal(y.shape().with(0, images ? 1 : y.size(0)), Key(round), y.dtype()));
-    const auto [slope, bent] =
+    const auto [gradient, bent] =
         vjp([&](const Tensor& x) { return energy.gradient(x); }, y, broadcast_to(probe, y.shape()));
     const Tensor trace = maximum(sum(counted * bent * probe, axes), 1e-30);
-    sigma = sigma * sqrt(clamp(squared_norm(counted * slope, axes) / trace, 0.25, 4));
+    sigma = sigma * sqrt(clamp(squared_norm(counted * gradient, axes) / trace, 0.25, 4));
   }
-  return broadcast_to(model.held_in_range(sigma), {y.size(0)});
+  return broadcast_to(range.clamp(sigma), {y.size(0)});
 }
 
 }  // namespace lehr

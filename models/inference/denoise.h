@@ -7,15 +7,21 @@ namespace lehr {
 // x − σ²∇E(x): the expected clean example, by Tweedie's formula.
 Tensor denoising_jump(const Energy& energy, const Tensor& noisy, double sigma = kSigma0);
 
-// In the user's units, apart from σ, which for a table is in deviations of each column. A multiscale model is
-// blind and has no use for `sigma`. A single-scale one takes it in place of the level it was trained at. A
-// noise-conditioned one estimates it unless it is given.
+// A draw of the clean example, where the jump gives its mean. The jump's Jacobian J gives the covariance,
+// σ²J, so Gaussian data gets its variance back and data on a thin surface stays on it.
+Tensor posterior_draw(const Energy& energy, const Tensor& noisy, double sigma, const Key& key);
+
+// In the user's units, apart from σ, which for a table is in standard deviations of each column. Without
+// `sigma`, a multiscale model judges the level by itself, a single-scale one assumes that of its training,
+// and a noise-conditioned one estimates it.
 Tensor denoise(const Model& model, const Tensor& noisy, std::optional<double> sigma = std::nullopt);
 // With a level for each example.
 Tensor denoise(const Model& model, const Tensor& noisy, const Tensor& sigma);
+Tensor denoise_encoded(const Model& model, const Tensor& y, const Tensor& sigma);
 
-// Refuses a model that training never showed any noise.
-void check_can_denoise(const Model& model);
+// The given level, or the model's own, or nothing if it has to be estimated. Refuses a model that cannot
+// denoise, and a level that it cannot use.
+std::optional<double> level_to_denoise(const Model& model, std::optional<double> given);
 
 // Refuses a level that is not positive, or is far above all that a noise-conditioned model was trained on.
 void check_noise_level(const Model& model, double sigma);

@@ -3,6 +3,8 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/inference/cuts.h>
 
+#include <cmath>
+
 namespace lehr {
 namespace {
 
@@ -13,16 +15,22 @@ Tensor fill_whole(const Target& target, const Tensor& examples, const Tensor& ma
   const Tensor known = model.units.encode(where(mask, 0, examples));
   const Generator generator(key.fold(0));
 
-  // The known values get fresh noise as strong as that in the chains, so that the model sees one level.
-  Target given = target;
-  given.energy = [&](const Tensor& x, const Condition& condition) {
-    if (model.calibrated) {
-      // The chain's own values at known places are unused, but must not wander off.
-      return target.energy(where(mask, x, known)) + squared_norm(where(mask, 0, x), feature_axes(x)) / 2;
-    }
-    const Tensor noisy = known + condition.sigma_like(x) * normal_like(x, generator.next());
-    return target.energy(where(mask, x, noisy), condition);
-  };
+  const Tensor once_noised = known + target.noise * normal_like(known, key.fold(2));
+  const double variance = std::pow(model.architecture.deviation, 2) + target.noise * target.noise;
+
+  // The known values get noise as strong as that in the chains, so that the model sees one level.
+  const Target given = target.transformed([&](const Energy& energy) -> Energy {
+    return [&, energy](const Tensor& x, const Condition& condition) {
+      if (condition.sigma.defined() && target.noise > 0) {
+        const Tensor noisy = known + condition.sigma_like(x) * normal_like(x, generator.next());
+        return energy(where(mask, x, noisy), condition);
+      }
+      // A Metropolis test needs the same energy every time. The chain's own values at known places are
+      // unused, but must not wander off.
+      return energy(where(mask, x, once_noised)) +
+             squared_norm(where(mask, 0, x), feature_axes(x)) / (2 * variance);
+    };
+  });
   return where(mask,
                model.units.decode(sample_encoded(given, examples.shape(), key.fold(1), sampling).values),
                examples);
@@ -116,12 +124,9 @@ Tensor fill_by_windows(const Target& target, Tensor images, Tensor missing, cons
 
 }  // namespace
 
-Sampling inpainting_sampler(const Target& target, std::optional<int64_t> steps) {
-  const Model& model = target.model;
-  return resolved(target, {model.takes_noise() ? "noise-langevin"
-                           : model.calibrated  ? "hmc"
-                                               : "langevin",
-                           steps});
+Sampling inpainting_sampler(Target target, std::optional<int64_t> steps) {
+  target.is_altered = true;
+  return resolved(target, {.steps = steps});
 }
 
 Tensor inpaint(const Target& target, const Tensor& examples, const Tensor& hidden, const Key& key,

@@ -11,6 +11,6 @@ Tensor inpaint(const Target& target, const Tensor& examples, const Tensor& hidde
                std::optional<int64_t> steps = std::nullopt, const OnProgress& on_progress = {});
 
 // The sampler that inpaint uses, and its steps.
-Sampling inpainting_sampler(const Target& target, std::optional<int64_t> steps);
+Sampling inpainting_sampler(Target target, std::optional<int64_t> steps);
 
 }  // namespace lehr

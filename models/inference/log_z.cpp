@@ -2,7 +2,7 @@
 
 #include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
-#include <lehr/models/inference/hamiltonian.h>
+#include <lehr/models/samplers/hamiltonian.h>
 
 #include <cmath>
 #include <numbers>
@@ -25,7 +25,7 @@ class Annealer {
       : energy_(std::move(energy)),
         options_(options),
         centre_(mean(data, 0, Keep::dims)),
-        spread_(sqrt(variance(data, 0, Keep::dims) + kSigma0 * kSigma0)),
+        scale_(sqrt(variance(data, 0, Keep::dims) + kSigma0 * kSigma0)),
         generator_(key),
         move_([this](const Tensor& x, const Tensor& beta, const Tensor& h) { return move(x, beta, h); }, {}) {
   }
@@ -39,7 +39,7 @@ class Annealer {
       step_sizes_.push_back(h);
       const Tensors moved = step(x, rung);
       x = moved[0];
-      h = adapted_step_size(h, moved[2], options_.leapfrogs, scalar_beside(x, 0.5));
+      h = adapted_step_size(h, moved[2], best_acceptance(options_.leapfrogs), scalar_beside(x, 0.5));
     }
   }
 
@@ -58,14 +58,13 @@ class Annealer {
   }
 
   Tensor gaussian(const Tensor& x) const {
-    return sum(square((x - centre_) / spread_) + log(2 * std::numbers::pi * square(spread_)),
-               feature_axes(x)) /
+    return sum(square((x - centre_) / scale_) + log(2 * std::numbers::pi * square(scale_)), feature_axes(x)) /
            2;
   }
 
   Tensor from_gaussian() const {
     return centre_ +
-           spread_ * normal(centre_.shape().with(0, options_.chains), generator_.next(), centre_.dtype());
+           scale_ * normal(centre_.shape().with(0, options_.chains), generator_.next(), centre_.dtype());
   }
 
   // The chains after a move, E − E₀ before it, and the acceptance rate.
@@ -78,7 +77,7 @@ class Annealer {
 
   Tensors step(const Tensor& x, int64_t rung) {
     Tensors moved = move_(x, scalar_beside(x, beta(rung)), step_sizes_[rung]);
-    if (++done_ % 100 == 0) check_bounded(moved[0], done_);
+    if (++done_ % 100 == 0) check_bounded(moved[0], fmt::format("step {}", done_));
     if (options_.on_progress) options_.on_progress(done_);
     return moved;
   }
@@ -97,7 +96,7 @@ class Annealer {
   Energy energy_;
   ImportanceSampling options_;
   Tensor centre_;
-  Tensor spread_;
+  Tensor scale_;
   Generator generator_;
   CompiledFunction<Tensors(const Tensor&, const Tensor&, const Tensor&)> move_;
   Tensors step_sizes_;  // for each rung

@@ -2,14 +2,14 @@
 
 #include <lehr/autodiff/random.h>
 #include <lehr/models/energy.h>
-#include <lehr/models/inference/chains.h>
+#include <lehr/models/samplers/chains.h>
 
 namespace lehr {
 
 struct LogZEstimate {
   double value = 0;
-  double error = 0;   // its standard error, which can be trusted only while the spread is small
-  double spread = 0;  // the deviation of the single chains' estimates
+  double error = 0;   // its standard error, which can be trusted only while the next is small
+  double spread = 0;  // the standard deviation of the single chains' estimates
 };
 
 // The forward estimate tends to be too low and the reverse one too high, so their gap shows the bias.

@@ -10,14 +10,14 @@ namespace {
 
 bool takes_images(const Model& model) { return model.architecture.example.rank() == 3; }
 
-// In deviations of the data. Under weaker noise, the gaps between a table's rows look strange, and any simple
-// image looks ordinary.
+// In standard deviations of the data. Under weaker noise, the gaps between a table's rows look strange, and
+// any simple image looks ordinary.
 std::set<double> levels_for(const Model& model) {
   std::set<double> levels;
   for (const double level :
        takes_images(model) ? std::vector{2.8, 4.0} : std::vector{1.0, 1.4, 2.0, 2.8, 4.0}) {
     const double sigma = level * model.architecture.deviation;
-    levels.insert(std::max(model.least_sigma(), std::min(sigma, model.most_sigma())));
+    levels.insert(training_noise(model.parametrization).clamp(sigma));
   }
   return levels;
 }
@@ -31,8 +31,7 @@ Tensor mean_over(const std::set<double>& levels, const std::function<Tensor(doub
 }
 
 Tensor gradient_score(const Model& model, const Tensor& x) {
-  if (!model.takes_noise()) return mean_square(kSigma0 * model.energy.gradient(x));
-  return mean_over(levels_for(model), [&](double sigma) {
+  return mean_over(model.architecture.noise_input ? levels_for(model) : std::set{kSigma0}, [&](double sigma) {
     return mean_square(sigma * model.energy.at_noise(sigma).gradient(x));
   });
 }
@@ -43,24 +42,27 @@ Tensor denoising_score(const Model& model, const Tensor& x) {
     // All examples get the same noise, so a score does not depend on the batch.
     const Tensor noise = sigma * normal(x.shape().with(0, 1), Key(draws++), x.dtype());
     const auto error = [&](const Tensor& noisy) {
-      const double level = model.takes_noise() ? sigma : model.usual_sigma();
-      return mean_square((denoising_jump(model.energy.at_noise(sigma), noisy, level) - x) / sigma);
+      const Tensor level =
+          full({}, assumed_noise(model.parametrization).value_or(sigma), x.dtype(), x.device());
+      return mean_square((denoise_encoded(model, noisy, level) - x) / sigma);
     };
     return (error(x + noise) + error(x - noise)) / 2;
   });
 }
 
+const char* default_score(const Model& model) {
+  if (density_noise(model.parametrization) == 0) return "energy";
+  return takes_images(model) && assumed_noise(model.parametrization) ? "denoising" : "gradient";
+}
+
 }  // namespace
 
 Function outlier_score(const Model& model, const std::string& name) {
-  if (name.empty()) {
-    const bool blind_on_images = takes_images(model) && !model.takes_noise();
-    return outlier_score(model, model.calibrated ? "energy" : blind_on_images ? "denoising" : "gradient");
-  }
+  if (name.empty()) return outlier_score(model, default_score(model));
   if (name == "energy") return [&](const Tensor& x) { return model(x); };
   require(name == "gradient" || name == "denoising",
           "unknown score '{}': choose gradient, denoising or energy", name);
-  if (name == "denoising") check_can_denoise(model);
+  if (name == "denoising") level_to_denoise(model, std::nullopt);
   return [&, score = name == "denoising" ? denoising_score : gradient_score](const Tensor& x) {
     model.check_batch(x.shape());
     return score(model, model.units.encode(x));

@@ -37,7 +37,8 @@ inline bool has_condition(const Architecture& architecture) {
   return architecture.noise_input || !architecture.classes.empty();
 }
 
-// The energy of a network from a batch to one of the same shape. With the data's mean m and deviation s,
+// The energy of a network from a batch to one of the same shape. With the data's mean m and standard
+// deviation s,
 //   E(y, σ) = ‖u‖²/2 − (s/σ)·⟨net(u), u⟩,  where u = (y − m)/√(σ² + s²).
 // The first term is right for Gaussian data, and at any σ the network's input and its task are of unit size
 // (after Karras et al.). Without a noise input, σ is σ₀.

@@ -4,6 +4,15 @@
 
 namespace lehr {
 
+const Option& head_option() {
+  static const Option kHead = [] {
+    Option head("head", "quadratic", "The last layer of a resnet or an mlp: quadratic or linear");
+    head.rules_out_noise_input = true;
+    return head;
+  }();
+  return kHead;
+}
+
 EnergyHead::EnergyHead(const Parameters& parameters, int64_t features, const std::string& kind) {
   require(kind == "quadratic" || kind == "linear", "unknown head '{}': choose quadratic or linear", kind);
   const auto names = kind == "linear" ? std::vector{"linear"} : std::vector{"left", "right", "square"};

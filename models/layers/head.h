@@ -1,6 +1,7 @@
 #pragma once
 
 #include <lehr/models/layers/linear.h>
+#include <lehr/models/options.h>
 
 namespace lehr {
 
@@ -14,5 +15,8 @@ class EnergyHead {
  private:
   std::vector<Linear> terms_;
 };
+
+// For an energy that lets its users choose the kind.
+const Option& head_option();
 
 }  // namespace lehr

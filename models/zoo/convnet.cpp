@@ -11,11 +11,14 @@
 namespace lehr {
 namespace {
 
+const Option kBiasFree{"bias-free", false, "Make a convnet's denoising commute with scaling"};
+
 Energy build_convnet(const Parameters& parameters, const Architecture& architecture) {
   const int64_t channels = image_shape(architecture)[2];
-  const Bias bias = architecture.bias_free ? Bias::no : Bias::yes;
-  const auto activate = architecture.bias_free ? relu : silu;
-  const double middle = architecture.bias_free ? 0 : architecture.mean;
+  const bool bias_free = architecture.get<bool>(kBiasFree);
+  const Bias bias = bias_free ? Bias::no : Bias::yes;
+  const auto activate = bias_free ? relu : silu;
+  const double middle = bias_free ? 0 : architecture.mean;
   const Conv2d stem(parameters / "stem", channels, architecture.width, 3, bias);
   std::vector<Conv2d> layers;
   for (int64_t layer = 0; layer < architecture.depth; ++layer)
@@ -32,11 +35,13 @@ Energy build_convnet(const Parameters& parameters, const Architecture& architect
 }  // namespace
 
 EnergyKind convnet() {
-  return {"convnet",
-          "convolutions only, for photographs of any size",
-          build_convnet,
-          {"bias-free"},
-          [](const Architecture& architecture) { return Locality{2 * (architecture.depth + 2)}; }};
+  EnergyKind kind{"convnet", "convolutions only, for photographs of any size", build_convnet, {kBiasFree}};
+  kind.locality = [](const Architecture& architecture) { return Locality{2 * (architecture.depth + 2)}; };
+  kind.traits = [](const Architecture& architecture) {
+    const bool bias_free = architecture.get<bool>(kBiasFree);
+    return Traits{.smooth = !bias_free, .confined = bias_free};
+  };
+  return kind;
 }
 
 }  // namespace lehr

@@ -49,6 +49,7 @@ struct Gaussian {
 EnergyKind gaussian() {
   EnergyKind kind = energy_kind<Gaussian>("gaussian", "one correlated Gaussian, with an exact log Z");
   kind.options = {"noise input"};
+  kind.has_depth = false;
   return kind;
 }
 

@@ -42,6 +42,7 @@ struct Mixture {
 EnergyKind mixture() {
   EnergyKind kind = energy_kind<Mixture>("mixture", "a mixture of Gaussians, with an exact log Z");
   kind.options = {"noise input"};
+  kind.has_depth = false;
   return kind;
 }
 

@@ -22,11 +22,12 @@ Energy build_mlp(const Parameters& parameters, const Architecture& architecture)
     return h;
   };
 
+  const auto head_kind = architecture.get<std::string>(head_option());
   if (!architecture.noise_input) {
-    const EnergyHead head(parameters / "head", architecture.width, architecture.head);
+    const EnergyHead head(parameters / "head", architecture.width, head_kind);
     return [=](const Tensor& x, const Condition& condition) { return head(features(x, condition)); };
   }
-  require(architecture.head == "quadratic", "an mlp with a noise input has no choice of head");
+  require(head_kind == "quadratic", "an mlp with a noise input has no choice of `head`");
   const Linear out(parameters / "out", architecture.width, columns);
   return preconditioned(
       [=](const Tensor& u, const Condition& condition) {
@@ -38,7 +39,10 @@ Energy build_mlp(const Parameters& parameters, const Architecture& architecture)
 }  // namespace
 
 EnergyKind mlp() {
-  return {"mlp", "dense SiLU layers, for points and tables", build_mlp, {"head", "noise input", "classes"}};
+  return {"mlp",
+          "dense SiLU layers, for points and tables",
+          build_mlp,
+          {head_option(), "noise input", "classes"}};
 }
 
 }  // namespace lehr

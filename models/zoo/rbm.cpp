@@ -46,7 +46,7 @@ struct Rbm {
 EnergyKind rbm() {
   EnergyKind kind =
       energy_kind<Rbm>("rbm", "a Gaussian–Bernoulli RBM, with an exact log Z up to 20 hidden units");
-  kind.options = {};
+  kind.has_depth = false;
   return kind;
 }
 

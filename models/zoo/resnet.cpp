@@ -26,7 +26,7 @@ Energy build_resnet(const Parameters& parameters, const Architecture& architectu
     }
   }
   const int64_t features = ceil_div(image[0], kShrinkage) * ceil_div(image[1], kShrinkage) * channels;
-  const EnergyHead head(parameters / "head", features, architecture.head);
+  const EnergyHead head(parameters / "head", features, architecture.get<std::string>(head_option()));
 
   return [stem, blocks, head](const Tensor& x) {
     Tensor h = stem(pad_to_multiple(x, kShrinkage));
@@ -38,10 +38,14 @@ Energy build_resnet(const Parameters& parameters, const Architecture& architectu
 }  // namespace
 
 EnergyKind resnet(const std::string& name, const std::array<int, 4>& blocks) {
-  return {name, fmt::format("{} residual blocks, for images", std::reduce(blocks.begin(), blocks.end())),
-          [blocks](const Parameters& parameters, const Architecture& architecture) {
-            return build_resnet(parameters, architecture, blocks);
-          }};
+  return {.name = name,
+          .summary = fmt::format("{} residual blocks, for images", std::reduce(blocks.begin(), blocks.end())),
+          .build =
+              [blocks](const Parameters& parameters, const Architecture& architecture) {
+                return build_resnet(parameters, architecture, blocks);
+              },
+          .options = {head_option()},
+          .has_depth = false};
 }
 
 }  // namespace lehr

@@ -11,9 +11,12 @@ namespace {
 
 constexpr int64_t kMostLevels = 8;
 
+const Option kGroups{"groups", 0, "Normalise a unet's channels in this many groups; 0 for none"};
+const Option kAttention{"attention", false, "Add self-attention to a unet's lowest level"};
+
 struct Block {
   Block(const Parameters& parameters, const Architecture& architecture, int64_t channels)
-      : groups(architecture.groups),
+      : groups(architecture.get<int64_t>(kGroups)),
         conv1(parameters / "conv1", channels, channels, 3,
               has_condition(architecture) ? Bias::no : Bias::yes),
         modulate(parameters, architecture, channels),
@@ -49,7 +52,7 @@ struct UNet {
       narrow.emplace_back(parameters / "narrow" / level, channels + architecture.width, channels, 1,
                           Bias::no);
     }
-    if (architecture.attention)
+    if (architecture.get<bool>(kAttention))
       attend.emplace(parameters / "attention", architecture.depth * architecture.width);
   }
 
@@ -82,14 +85,14 @@ Energy build_unet(const Parameters& parameters, const Architecture& architecture
   image_shape(architecture);
   require(architecture.depth <= kMostLevels, "a unet's depth must be at most {}, not {}", kMostLevels,
           architecture.depth);
-  require(
-      architecture.groups == 0 || (architecture.groups > 0 && architecture.width % architecture.groups == 0),
-      "the width {} cannot be divided into {} groups", architecture.width, architecture.groups);
+  const auto groups = architecture.get<int64_t>(kGroups);
+  require(groups == 0 || (groups > 0 && architecture.width % groups == 0),
+          "the width {} cannot be divided into {} groups", architecture.width, groups);
   return preconditioned(UNet(parameters, architecture), architecture);
 }
 
 std::optional<Locality> locality_of(const Architecture& architecture) {
-  if (architecture.groups > 0 || architecture.attention) return std::nullopt;
+  if (architecture.get<int64_t>(kGroups) > 0 || architecture.get<bool>(kAttention)) return std::nullopt;
   // The network's radius: each level has four convolutions, the stem and the output are two more, and pooling
   // shifts by up to a cell.
   const int64_t grid = int64_t{1} << (architecture.depth - 1);
@@ -102,7 +105,7 @@ EnergyKind unet() {
   return {"unet",
           "a U-Net for images, which can be told the noise level and the class",
           build_unet,
-          {"noise input", "classes", "groups", "attention"},
+          {"noise input", "classes", kGroups, kAttention},
           locality_of};
 }
 

@@ -78,8 +78,8 @@ TEST_CASE("a run logs held-out loss and draws as it goes, unless --preview is 0"
   CHECK(succeeds(folder, "ls */*.png") == "drawn/samples-0000100.png\ndrawn/samples.png\n");
   CHECK((contents_of(folder / "drawn/model.safetensors") == contents_of(folder / "plain/model.safetensors")));
   CHECK(succeeds(folder, "grep -v ,$ plain/metrics.csv | cut -d, -f1") == "step\n100\n200\n");
-  succeeds(folder, "lehr sample drawn -n 5 --steps 10 --out s.npy");
-  CHECK(read_npy_file(folder / "s.npy").shape() == Shape{5, 2});
+  succeeds(folder, "lehr sample drawn -n 010 --seed 08 --steps 10 --out s.npy");
+  CHECK(read_npy_file(folder / "s.npy").shape() == Shape{10, 2});
 }
 
 TEST_CASE("a run's recipe starts the same run again") {

@@ -100,8 +100,8 @@ TEST_CASE("moved data is accepted, but changed data, a changed recipe and a dama
   check_fails(folder, "cp -r r e; sed -i 's/^batch.*/batch = 3/' e/recipe.toml; lehr train --resume e",
               "saved with batch = 2");
   check_fails(folder,
-              R"(cp -r r n; sed -i 's/"lehr_format":"2"/"lehr_format":"3"/' n/check*; lehr train --resume n)",
-              "n/checkpoint.safetensors: its format is version 3");
+              R"(cp -r r n; sed -i 's/"lehr_format":"3"/"lehr_format":"4"/' n/check*; lehr train --resume n)",
+              "n/checkpoint.safetensors: its format is version 4");
   check_fails(folder, "truncate -s -1 r/check*; lehr train --resume r",
               "r/checkpoint.safetensors: the file is cut short");
   check_fails(folder, "rm r/check*; lehr train --resume r", "is missing");

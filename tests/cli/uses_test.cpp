@@ -173,10 +173,10 @@ TEST_CASE("a run that starts from a model keeps its objective, its noise and its
 
   succeeds(folder, "lehr train --model mixture --loss pcd --data moons" + briefly +
                        "a && lehr train --init a --data moons" + briefly + "b");
-  CHECK(load_model(folder / "b").calibrated);
+  CHECK(kind_of(load_model(folder / "b").parametrization) == Teaches::density);
   succeeds(folder, "lehr train --sigma-max 2 --data moons" + briefly +
                        "c && lehr train --init c --data moons" + briefly + "d");
-  CHECK(load_model(folder / "d").highest_sigma == 2);
+  CHECK(training_noise(load_model(folder / "d").parametrization).highest == 2);
   succeeds(folder, "lehr train unet-mdsm --sampler hmc --data images.npy" + briefly +
                        "e && lehr train --init e --data images.npy" + briefly + "f");
   CHECK(load_model(folder / "f").sampler == "hmc");

@@ -1,6 +1,6 @@
 #include <cuda/gpu_testing.h>
 #include <lehr/ops/backend.h>
-#include <lehr/train/cli/check.h>
+#include <lehr/train/run/self_check.h>
 
 namespace lehr::testing {
 namespace {

@@ -35,7 +35,7 @@ TEST_CASE("exact log Z is the integral of exp(−E)") {
 
 TEST_CASE("both estimates of log Z are within 0.1 nat for a mixture and an RBM") {
   Model rbm = with_strong_weights({"rbm", {6}, 8});
-  rbm.calibrated = true;
+  rbm.parametrization = Density();
   for (const Model& model : {unequal_mixture(false), rbm}) {
     const LogZ found = estimate_log_z(model.energy, sample(model, 500, Key(1)), Key(2), {.steps = 400});
     for (const LogZEstimate& estimate : {found.forward, found.reverse}) {
@@ -92,7 +92,7 @@ TEST_CASE("a noise-conditioned model finds the noise level of images and of tabl
 
 TEST_CASE("a bias-free convnet's denoising commutes with scaling, at any size") {
   const Architecture architecture{
-      .name = "convnet", .example = {16, 16, 1}, .width = 8, .bias_free = true, .mean = 0.4};
+      .name = "convnet", .example = {16, 16, 1}, .width = 8, .options = {{"bias-free", true}}, .mean = 0.4};
   const Model model(architecture, Parameters(Key(0)));
   const Tensor y = normal({2, 21, 13, 1}, Key(1));
   for (const double scale : {0.01, 7.0}) {

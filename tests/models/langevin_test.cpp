@@ -61,9 +61,9 @@ TEST_CASE("chains stay within the noise range that a model was trained on") {
                      return [](const Tensor& x) { return bowl(x / kSigma0) - sum(pow(x, 4), 1) / 0.09; };
                    }});
   Model model({"crater", {1}}, Parameters(Key(0)));
-  CHECK_REFUSED(sample(model, 100, Key(1), 300), "the sampler diverged");
-  model.highest_sigma = 0.2;
-  CHECK(max(abs(sample(model, 100, Key(1), 300))).item() < 0.05);
+  CHECK_REFUSED(draw_samples(model, 100, Key(1), {"langevin", 300}).values, "the sampler diverged");
+  model.parametrization = Multiscale{{0.1, 0.2}};
+  CHECK(max(abs(draw_samples(model, 100, Key(1), {"langevin", 300}).values)).item() < 0.05);
 }
 
 TEST_CASE("a single-scale model is used on the scale of its own noise level") {
@@ -74,10 +74,10 @@ TEST_CASE("a single-scale model is used on the scale of its own noise level") {
                    }});
   const Model multiscale({"point", {2}, 1}, Parameters(Key(0)));
   Model single({"point", {2}, 6}, Parameters(Key(0)));
-  single.single_sigma = 0.6;
+  single.parametrization = SingleScale{0.6};
   for (const Model& model : {multiscale, single}) {
     CHECK_CLOSE(denoise(model, normal({5, 2}, Key(1))), full({5, 2}, 3), 1e-5);
-    CHECK_CLOSE(sample(model, 5, Key(2), 100), full({5, 2}, 3), 1e-5);
+    CHECK_CLOSE(draw_samples(model, 5, Key(2), {"langevin", 100}).values, full({5, 2}, 3), 1e-5);
   }
 }
 

@@ -26,9 +26,10 @@ TEST_CASE("a model file of version 2 opens whole") {
   const Model model = load_model(fixture("version-2/model.safetensors"));
   CHECK(
       format_as(model.architecture) ==
-      R"(unet of width 2 and depth 1 with noise input and the classes ["0", "1"] and 2 groups and attention, on [4, 4, 1])");
+      R"(unet of width 2 and depth 1 with noise input and 2 classes and groups = 2 and attention, on [4, 4, 1])");
   CHECK(model.class_shares == std::vector{0.25, 0.75});
-  CHECK((model.lowest_sigma == 0.01 && model.highest_sigma == 10));
+  CHECK(std::get<NoiseConditioned>(model.parametrization).noise == NoiseRange{0.01, 10});
+  CHECK(model.architecture.classes == std::vector<std::string>{"0", "1"});
   const Tensor x = load_dataset(fixture("version-2/images.npy")).rows(0, 2);
   CHECK_CLOSE(model(x, {scalar(0.5), model.label_of("1")}), tensor({2.302084, 2.6707127}), 1e-5);
 }
@@ -37,17 +38,18 @@ TEST_CASE("a model comes back as it was saved, and a resnet's file holds only it
   const TempFolder folder;
   Model model({"resnet6", {6, 9, 3}, 2}, Parameters(Key(1)));
   model.units = {.unit_range = true, .fit = Fit::patch};
-  model.single_sigma = 0.3;
+  model.parametrization = SingleScale{0.3};
   save_model(folder / kModelFileName, model);
   const Model loaded = load_model(folder / "");
   const Tensor x = uniform({2, 6, 9, 3}, Key(2));
   CHECK(loaded(x).values() == model(x).values());
-  CHECK((loaded.units.unit_range && loaded.units.fit == Fit::patch && loaded.single_sigma == 0.3));
+  CHECK((loaded.units.unit_range && loaded.units.fit == Fit::patch &&
+         std::get<SingleScale>(loaded.parametrization).sigma == 0.3));
   CHECK(read_safetensors(folder / kModelFileName).tensors.size() == model.parameters.names().size());
 }
 
 TEST_CASE("a newer version, another kind of file and damaged metadata are refused by name") {
-  CHECK_REFUSED(load_with("lehr_format", "3"), "edited.safetensors: its format is version 3");
+  CHECK_REFUSED(load_with("lehr_format", "4"), "edited.safetensors: its format is version 4");
   CHECK_REFUSED(load_model(fixture("version-1/checkpoint.safetensors")), "this is a checkpoint, not a model");
   CHECK_REFUSED(load_model(fixture("fuzz/safetensors/three.safetensors")), "not a lehr model");
   CHECK_REFUSED(load_with("width", "4"), "has shape [3, 3] instead of [4, 3]");

@@ -1,4 +1,4 @@
-#include <lehr/models/inference/effective_size.h>
+#include <lehr/models/samplers/diagnostics.h>
 #include <support/known_models.h>
 
 namespace lehr::testing {
@@ -36,7 +36,7 @@ TEST_CASE("the Metropolis test removes the error of a long step") {
 
 TEST_CASE("annealing over noise level recovers a Gaussian's moments and an unequal mixture's weights") {
   for (const Sampling& sampling :
-       {Sampling{"heun", 40}, Sampling{"noise-langevin"}, Sampling{"hmc", 400, 5}}) {
+       {Sampling{"heun", 40}, Sampling{"noise-langevin"}, Sampling{"hmc", 400, {{"leapfrogs", 5}}}}) {
     INFO(sampling.sampler);
     check_moments(draw_samples(correlated_gaussian(true), kChains, Key(3), sampling).values);
     const Tensor x = draw_samples(unequal_mixture(true), kChains, Key(4), sampling).values;
@@ -62,14 +62,29 @@ TEST_CASE("Heun's method finds a shape that shows through the strongest noise") 
 }
 
 TEST_CASE("a model's own sampler is its default wherever it suits") {
-  Model model({"mlp", {2}}, Parameters(Key(0)));
+  Model model({"mlp", {2, 2, 1}}, Parameters(Key(0)));
   model.sampler = "heun";
   CHECK(resolved(model, {}).sampler == "heun");
-  CHECK(resolved({{{model}}, "", 0.5}, {}).sampler == "langevin");
-  CHECK(inpainting_sampler(model, std::nullopt).sampler == "langevin");
-  CHECK_REFUSED(resolved({{{model}, {model}}, ""}, {"noise-langevin"}), "a single one");
-  model.lowest_sigma = model.highest_sigma = 0.3;
-  CHECK(resolved(model, {}).sampler == "langevin");
+  CHECK(resolved({{{model}}, "", 0.5}, {}).sampler == "noise-langevin");
+  CHECK(inpainting_sampler(model, std::nullopt).sampler == "noise-langevin");
+  model.parametrization = SingleScale{0.3};
+  CHECK(resolved(model, {}).sampler == "hmc");
+}
+
+TEST_CASE("a sampler of one's own is one step, and gets annealing, adaptation and diagnostics") {
+  const auto walk = [](const Energy& energy, const ChainState& from, const Tensor& step_size,
+                       const Key& key) {
+    const ChainState to =
+        ChainState::at(energy, from.x + per_example(step_size, from.x) * normal_like(from.x, key));
+    return metropolis(from, to, from.energy - to.energy, key.fold(0));
+  };
+  register_sampler("walk", "random-walk Metropolis", {walk, 0.3});
+  for (const bool noise_input : {false, true}) {
+    const auto [samples, report] =
+        draw_samples(correlated_gaussian(noise_input), kChains, Key(1), {"walk", 400});
+    check_moments(samples);
+    CHECK(report->acceptance == near(0.3, 0.15));
+  }
 }
 
 TEST_CASE("a temperature scales the covariance, and a product of experts adds precisions") {
@@ -85,7 +100,7 @@ TEST_CASE("a temperature scales the covariance, and a product of experts adds pr
 TEST_CASE("experts on tables are composed in the user's units, in either order") {
   for (const bool noise_input : {false, true}) {
     Model narrow({.name = "gaussian", .example = {1}, .noise_input = noise_input}, Parameters(Key(0)));
-    narrow.calibrated = !noise_input;
+    if (!noise_input) narrow.parametrization = Density();
     Model wide = narrow;
     narrow.units = {.shift = tensor({10}), .scale = tensor({2})};
     wide.units = {.shift = tensor({60}), .scale = tensor({14})};
@@ -129,11 +144,12 @@ TEST_CASE(
 TEST_CASE("pairings that make no sense are refused by name") {
   const Model told = correlated_gaussian(true);
   const Model plain = correlated_gaussian(false);
-  CHECK_REFUSED(resolved(plain, {"heun"}), "the sampler heun needs a noise-conditioned model");
+  CHECK_REFUSED(resolved(plain, {"heun"}),
+                "the sampler heun needs models that were trained over a range of noise");
   CHECK_REFUSED(resolved(told, {"langevin"}), "use noise-langevin");
   CHECK_REFUSED(resolved({{{told}, {told}}, ""}, {"heun"}), "follows the noise of one model");
   CHECK_REFUSED(resolved(told, {"gibbs"}), "unknown sampler 'gibbs'");
-  CHECK_REFUSED(Target({{told}, {plain}}, ""), "only be composed with others that are");
+  CHECK_REFUSED(resolved(plain, {"mala", 10, {{"leapfrogs", 3}}}), "it is an option of hmc, not of mala");
   CHECK_REFUSED(Target({{told}, {unequal_mixture(true)}}, ""), "of shape [2] and [1] cannot be composed");
   CHECK_REFUSED(Target({{told, 1}, {told, -1}}, ""), "add up to a positive number");
   CHECK_REFUSED(Target({{told}}, "shoe"), "knows no classes");

@@ -6,7 +6,7 @@ namespace {
 // Energies, their gradients, and the loss's gradient for every parameter.
 Tensors training_quantities(const Model& model, const Tensor& x) {
   const Energy energy = model.energy.of_class(cast(3 * uniform({x.size(0)}, Key(3)), DType::i64) - 1);
-  const Objective objective = model.takes_noise() ? ncdsm({0.1, 3}) : mdsm(0.1, 3);
+  const Objective objective = model.architecture.noise_input ? ncdsm({0.1, 3}) : mdsm(0.1, 3);
   Tensors results =
       value_and_grad([&] { return objective(energy, x, Key(4)); }, model.parameters.variables()).gradient;
   results.insert(results.end(), {model(x), energy.at_noise(0.3).gradient(x)});
@@ -24,10 +24,10 @@ Tensors exact_quantities(const Model& model, const Tensor& x) {
 TEST_CASE("every energy's compiled gradients are within 1e-4 of f64, with each pass on and off") {
   const std::vector<Architecture> architectures = {
       {"mlp", {3}, 20},
-      {"mlp", {4, 4, 1}, 7, 1, "linear"},
+      {"mlp", {4, 4, 1}, 7, 1, {{"head", "linear"}}},
       {"resnet6", {11, 13, 3}, 9},
       {"resnet12", {16, 16, 1}, 8},
-      {"resnet18", {8, 8, 2}, 5, 3, "linear"},
+      {"resnet18", {8, 8, 2}, 5, 3, {{"head", "linear"}}},
       {"resnet34", {8, 8, 1}, 2},
       {.name = "mlp", .example = {3}, .noise_input = true, .classes = {"a", "b"}},
       {"unet", {7, 10, 3}, 8, 2},
@@ -35,10 +35,9 @@ TEST_CASE("every energy's compiled gradients are within 1e-4 of f64, with each p
        .example = {8, 8, 1},
        .width = 6,
        .depth = 2,
+       .options = {{"groups", 2}, {"attention", true}},
        .noise_input = true,
-       .classes = {"a", "b"},
-       .groups = 2,
-       .attention = true},
+       .classes = {"a", "b"}},
       {"convnet", {9, 6, 2}, 8, 2},
       {"gaussian", {4}},
       {.name = "mixture", .example = {3}, .noise_input = true},
@@ -137,11 +136,11 @@ TEST_CASE("impossible architectures are refused by name") {
   const auto build = [](const Architecture& architecture) { return Model(architecture, Parameters(Key(0))); };
   CHECK_REFUSED(build({"resnet7", {8, 8, 1}}), "unknown model 'resnet7': choose from mlp, resnet6");
   CHECK_REFUSED(build({"resnet6", {5}}), "resnet6 needs images");
-  CHECK_REFUSED(build({"mlp", {5}, 0}), "the width must be");
-  CHECK_REFUSED(build({"mlp", {5}, 4, 1, "cubic"}), "unknown head 'cubic'");
-  CHECK_REFUSED(build({.name = "resnet6", .example = {8, 8, 1}, .attention = true}),
-                "resnet6 has no option for attention; these do: unet");
-  CHECK_REFUSED(build({.name = "unet", .example = {8, 8, 1}, .groups = 5}),
+  CHECK_REFUSED(build({"mlp", {5}, 0}), "`width` must be");
+  CHECK_REFUSED(build({"mlp", {5}, 4, 1, {{"head", "cubic"}}}), "unknown head 'cubic'");
+  CHECK_REFUSED(build({.name = "resnet6", .example = {8, 8, 1}, .options = {{"attention", true}}}),
+                "`attention` does not apply: it is an option of unet, not of resnet6");
+  CHECK_REFUSED(build({.name = "unet", .example = {8, 8, 1}, .options = {{"groups", 5}}}),
                 "cannot be divided into 5 groups");
   CHECK_REFUSED(register_energy(registered_energies()[0]), "already registered");
 }

@@ -17,7 +17,7 @@ inline Model unequal_mixture(bool noise_input) {
               Parameters({{"log_weights", log(tensor({0.6, 2.4}))},
                           {"offsets", tensor({-3.2, 0.8}, {2, 1})},
                           {"log_variances", full({2, 1}, std::log(0.09))}}));
-  model.calibrated = !noise_input;
+  if (!noise_input) model.parametrization = Density();
   return model;
 }
 
@@ -29,7 +29,7 @@ inline Model correlated_gaussian(bool noise_input) {
               Parameters({{"mean", tensor({1, -1})},
                           {"log_variance", log(tensor({1.6, 0.4}))},
                           {"mirrors", tensor({1 - turn, -turn}, {1, 2})}}));
-  model.calibrated = !noise_input;
+  if (!noise_input) model.parametrization = Density();
   return model;
 }
 

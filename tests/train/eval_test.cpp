@@ -1,4 +1,4 @@
-#include <lehr/train/eval/auroc.h>
+#include <lehr/train/apply/auroc.h>
 #include <lehr/train/eval/classifier.h>
 #include <lehr/train/eval/denoising.h>
 #include <lehr/train/eval/distances.h>

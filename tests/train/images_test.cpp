@@ -1,4 +1,4 @@
-#include <lehr/train/use/pieces.h>
+#include <lehr/train/apply/pieces.h>
 #include <support/data_files.h>
 
 #include <random>

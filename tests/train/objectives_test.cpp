@@ -110,7 +110,7 @@ TEST_CASE("contrastive divergence with no steps keeps the data") {
 
 TEST_CASE("noise levels must make sense") {
   CHECK_REFUSED(dsm(0), "must be a positive number");
-  CHECK_REFUSED(mdsm(2, 1), "is above sigma-max");
+  CHECK_REFUSED(mdsm(2, 1), "is above `sigma-max`");
 }
 
 }  // namespace

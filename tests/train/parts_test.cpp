@@ -39,9 +39,9 @@ TEST_CASE("a batch taken in parts trains the same model, for every objective") {
                        .warmup = 0,
                        .flip = true,
                        .conditional = true,
-                       .chain_steps = 2,
                        .optimizer = "sgd",
-                       .accumulate = parts},
+                       .accumulate = parts,
+                       .options = kind.name == "pcd" ? Settings{{"chain-steps", 2}} : Settings()},
                       data);
       for (int step = 0; step < 4; ++step) trainer.step();
       Tensors values;

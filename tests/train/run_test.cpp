@@ -20,18 +20,6 @@ TEST_CASE("an energy that mixes the examples of a batch is refused") {
                 "mixes the examples of a batch");
 }
 
-TEST_CASE("a recipe survives TOML, whatever its text holds") {
-  const Recipe recipe{.data = "a \"b\"\\\nü", .lr = 0.1 + 0.2, .flip = true, .reading = {.size = "32"}};
-  Recipe read;
-  CHECK(apply_toml(read, to_toml(recipe, {{"threads", "2"}})) == RunFacts{{"threads", "2"}});
-  CHECK(to_toml(read) == to_toml(recipe));
-  CHECK(read.lr == recipe.lr);
-  CHECK_REFUSED(to_toml({.data = "\xFF"}), "--data is not UTF-8");
-  CHECK_REFUSED(apply_toml(read, "stepz = 1"), "unknown setting 'stepz'");
-  CHECK_REFUSED(apply_toml(read, "steps = 1.5"), "steps must be a whole number");
-  CHECK_REFUSED(apply_toml(read, "\nsteps ="), "line 2 is not valid TOML");
-}
-
 TEST_CASE("a non-finite loss never reaches the weights, and a replay names the op") {
   register_energy(
       {"root", "not finite for negative input", [](const Parameters& parameters, const Architecture&) {

@@ -1,7 +1,7 @@
+#include <lehr/train/apply/denoise_data.h>
+#include <lehr/train/apply/piecewise.h>
 #include <lehr/train/data/example_cache.h>
 #include <lehr/train/data/writers.h>
-#include <lehr/train/use/denoise_data.h>
-#include <lehr/train/use/piecewise.h>
 #include <support/data_files.h>
 #include <support/known_models.h>
 

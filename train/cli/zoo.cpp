@@ -26,7 +26,7 @@ void run_zoo() {
   }
   print_section("\nEnergies (lehr train --model NAME)", registered_energies());
   print_section("\nObjectives (lehr train --loss NAME)", registered_objectives());
-  print_section("\nSamplers (lehr sample --sampler NAME)", samplers());
+  print_section("\nSamplers (lehr sample --sampler NAME)", registered_samplers());
   print_section("\nData (lehr train --data NAME)", toy_sets());
   print_row("fashion-mnist", "all 60,000 images, from the package dataset-fashion-mnist");
 }

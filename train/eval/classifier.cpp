@@ -6,7 +6,7 @@
 #include <lehr/train/data/batches.h>
 #include <lehr/train/optim/adam.h>
 #include <lehr/train/optim/schedule.h>
-#include <lehr/train/run/progress.h>
+#include <lehr/train/progress.h>
 
 namespace lehr {
 namespace {

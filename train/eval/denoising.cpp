@@ -2,8 +2,8 @@
 
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/layers/conv.h>
+#include <lehr/train/apply/denoise_data.h>
 #include <lehr/train/data/pictures.h>
-#include <lehr/train/use/denoise_data.h>
 
 #include <cmath>
 

@@ -19,7 +19,7 @@ struct DenoisingTrial {
 
 enum class Told : bool { nothing, sigma };
 
-// Adds unclipped noise to examples as the model sees them, and takes it out as `lehr denoise` does. Images
+// Adds unclipped noise to examples as the model sees them, and takes it out as denoise_data does. Images
 // may differ in size if the model allows that.
 DenoisingTrial try_denoising(const Model& model, const Tensors& examples, double sigma, Told told,
                              const Key& key);

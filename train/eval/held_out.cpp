@@ -5,26 +5,25 @@
 namespace lehr {
 namespace {
 
-// This program lives beside the training step's, so it is built for little memory rather than for speed.
-constexpr CompileOptions kFrugal{.winograd = false, .reuse_weights = false};
-
 const ObjectiveKind& measure_for(const Recipe& recipe, const Model& model) {
   const ObjectiveKind& kind = find_objective(recipe.loss);
   const Parameters state(Key(0));
-  kind.build(recipe.objective_settings(model.architecture), state);
+  kind.build(recipe.objective_settings(model), state);
   return state.names().empty() ? kind : find_objective("ssm-vr");
 }
 
 int bands_for(const Recipe& recipe, const Model& model, const Dataset& data) {
-  if (data.size() == 0 || (model.calibrated && model.architecture.bias_free)) return 0;
-  return model.calibrated || recipe.sigma_min == recipe.sigma_max ? 1 : kNoiseBands;
+  const bool noiseless = density_noise(model.parametrization) == 0;
+  if (data.size() == 0 || (noiseless && !find_energy(recipe.model).traits(model.architecture).smooth))
+    return 0;
+  return noiseless || recipe.sigma_min == recipe.sigma_max ? 1 : kNoiseBands;
 }
 
 }  // namespace
 
 HeldOutLoss::HeldOutLoss(const Recipe& recipe, Model model, Dataset data, int64_t examples)
     : kind_(measure_for(recipe, model)),
-      settings_(recipe.objective_settings(model.architecture)),
+      settings_(recipe.objective_settings(model)),
       model_(std::move(model)),
       data_(std::move(data)),
       bands_(bands_for(recipe, model_, data_)),

@@ -6,9 +6,12 @@
 
 namespace lehr {
 
-// The training loss on examples that training never sees, in bands of noise levels. The examples and their
-// noise are the same every time, so a change in the loss is a change in the model. No class is given. An
-// objective that keeps a state, as pcd does, is measured by ssm-vr instead.
+// A program that lives beside the training step's is built for little memory rather than for speed.
+inline constexpr CompileOptions kFrugal{.winograd = false, .reuse_weights = false};
+
+// Validation: the training loss on examples that training never sees, in bands of noise levels. The examples
+// and their noise are the same every time, so a change in the loss is a change in the model. No class is
+// given. An objective that keeps a state, as pcd does, is measured by ssm-vr instead.
 class HeldOutLoss {
  public:
   // Each band looks at about `examples` of the data, or at all there are.

@@ -4,7 +4,7 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/inference/log_z.h>
 #include <lehr/train/eval/samples.h>
-#include <lehr/train/run/progress.h>
+#include <lehr/train/progress.h>
 
 #include <numbers>
 
@@ -24,10 +24,9 @@ LogZ estimate(const Model& model, const Tensor& examples, const AnnealingEffort&
   const bool costly = examples.rank() == 4 && !find_energy(model.architecture.name).log_z;
   ImportanceSampling options{effort.chains.value_or(costly ? 8 : 512),
                              effort.steps.value_or(costly ? 100 : 1000)};
-  Progress progress("estimating log Z", options.total_steps());
-  options.on_progress = [&](int64_t done) { progress.update(done); };
-  return estimate_log_z(model.energy.at_noise(model.usual_sigma()), model.units.encode(examples), key,
-                        options);
+  options.on_progress = Progress("estimating log Z", options.total_steps());
+  return estimate_log_z(model.confined_energy().at_noise(density_noise(model.parametrization)),
+                        model.units.encode(examples), key, options);
 }
 
 }  // namespace
@@ -43,23 +42,24 @@ void report_likelihood(const Model& model, const Dataset& data, const AnnealingE
     report.set(column, {"log_z_" + name, "log Z, " + heading}, log_z);
   };
   if (const auto exact = model.exact_log_z()) set("exact", "exact", *exact);
-  if (!model.calibrated)
+  if (density_noise(model.parametrization) > 0)
     report.remark(
-        "A model trained with noise is not the data's density: log Z is that of its energy as `lehr energy` "
-        "gives it.");
+        "A model trained with noise is not the data's density: log Z is that of its energy as it was "
+        "trained.");
 
   const auto [forward, reverse] = estimate(model, examples, effort, key);
   for (const auto& [name, found] : {std::pair("forward", forward), std::pair("reverse", reverse)}) {
     set(name, fmt::format("{} AIS", name), found.value);
     report.set(column, {fmt::format("log_z_{}_error", name), "  its standard error"}, found.error);
-    report.set(column, {fmt::format("log_z_{}_spread", name), "  spread of single chains"}, found.spread);
+    report.set(column, {fmt::format("log_z_{}_spread", name), "  standard deviation of single chains"},
+               found.spread);
   }
   if (forward.value > reverse.value + 1) {
     report.remark(column +
                   ": the forward estimate of log Z is the higher. The energy may fall away far from the "
                   "data, and have no Z.");
   } else if (!(reverse.value < forward.value + 1)) {
-    report.remark(column + ": the estimates of log Z disagree, so neither has converged. Raise --ais-steps.");
+    report.remark(column + ": the estimates of log Z disagree, so neither has converged. Raise `ais-steps`.");
   }
 }
 

@@ -46,7 +46,7 @@ SampleJudge::SampleJudge(const Dataset& reference, const Dataset& training, Repo
   reference_features_ = verdict.features;
   report.remark(remark_on_features(training));
   if (!classifier_ || training.classes().size() < 2 || reference.classes() != training.classes()) return;
-  report.set(kRealData, {"classifier_accuracy", "the classifier's accuracy on --data"},
+  report.set(kRealData, {"classifier_accuracy", "the classifier's accuracy on the data"},
              mean(cast(some.labels() == Tensor::from(verdict.labels, {some.size()}), DType::f32)).item());
 }
 
@@ -85,7 +85,7 @@ void SampleJudge::judge_real_data(int64_t count) const {
   compare(kRealData, some_of(held, count), features_of(rest));
   report_nearness(report_, kRealData, nearest_neighbours(some_of(held, count), rest, units_));
   report_.remark(
-      "Without --training-data, --data stands in for it, and the real data is a part of that against the "
+      "Without `training-data`, `data` stands in for it, and the real data is a part of that against the "
       "rest.");
 }
 

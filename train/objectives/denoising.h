@@ -11,7 +11,7 @@ Tensor dsm_loss(const Energy& energy, const Tensor& clean, double sigma, const K
 Tensor mdsm_loss(const Energy& energy, const Tensor& clean, const Tensor& sigma, const Key& key);
 
 // Noise-conditioned denoising score matching (Song and Ermon). The weights (Karras et al.) make it 1 at every
-// level for an energy that knows only the data's mean and deviation.
+// level for an energy that knows only the data's mean and standard deviation.
 Tensor ncdsm_loss(const Energy& energy, const Tensor& clean, const Tensor& sigma, double deviation,
                   const Key& key);
 

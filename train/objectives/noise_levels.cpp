@@ -20,9 +20,9 @@ Tensor places_in(const Tensor& batch, const Key& key) {
 void NoiseLevels::check() const {
   for (const double sigma : {lowest, highest, median})
     require(sigma > 0 && std::isfinite(sigma), "a noise level must be a positive number, not {}", sigma);
-  require(lowest <= highest, "sigma-min ({}) is above sigma-max ({})", lowest, highest);
-  require(log_deviation >= 0 && std::isfinite(log_deviation), "sigma-spread must not be negative, but is {}",
-          log_deviation);
+  require(lowest <= highest, "`sigma-min` ({}) is above `sigma-max` ({})", lowest, highest);
+  require(log_deviation >= 0 && std::isfinite(log_deviation),
+          "`sigma-spread` must not be negative, but is {}", log_deviation);
 }
 
 Tensor NoiseLevels::at(const Tensor& position) const {

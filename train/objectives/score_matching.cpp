@@ -7,8 +7,8 @@ namespace {
 
 // ∇E, and the batch's mean of v·∇²E·v.
 GradientAndCurvature along(const Tensor& v, const Energy& energy, const Tensor& x) {
-  const auto [slope, total] = curvature_along([&](const Tensor& y) { return sum(energy(y)); }, x, v);
-  return {slope, total / x.size(0)};
+  const auto [gradient, total] = curvature_along([&](const Tensor& y) { return sum(energy(y)); }, x, v);
+  return {gradient, total / x.size(0)};
 }
 
 }  // namespace
@@ -33,13 +33,13 @@ Tensor sm_loss(const Energy& energy, const Tensor& clean, const Key& /*key*/) {
 
 Tensor ssm_loss(const Energy& energy, const Tensor& clean, const Key& key) {
   const Tensor v = sign(normal_like(clean, key));
-  const auto [slope, curvature] = along(v, energy, clean);
-  return mean(square(sum(v * slope, feature_axes(clean)))) / 2 - curvature;
+  const auto [gradient, curvature] = along(v, energy, clean);
+  return mean(square(sum(v * gradient, feature_axes(clean)))) / 2 - curvature;
 }
 
 Tensor ssm_vr_loss(const Energy& energy, const Tensor& clean, const Key& key) {
-  const auto [slope, curvature] = along(sign(normal_like(clean, key)), energy, clean);
-  return mean(squared_norm(slope, feature_axes(clean))) / 2 - curvature;
+  const auto [gradient, curvature] = along(sign(normal_like(clean, key)), energy, clean);
+  return mean(squared_norm(gradient, feature_axes(clean))) / 2 - curvature;
 }
 
 }  // namespace lehr

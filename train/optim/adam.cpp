@@ -6,7 +6,7 @@ namespace lehr {
 namespace {
 
 Optimizer::Rule adam_rule(double beta1, double beta2, double epsilon) {
-  check_decay("beta1", beta1);
+  check_decay("momentum", beta1);
   check_decay("beta2", beta2);
   return {{"mean", "square"}, [=](const Tensor& g, Tensors& moments, const Tensor& t, const Tensor& rate) {
             // Both bias corrections fold into two scalars.

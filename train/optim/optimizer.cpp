@@ -7,7 +7,7 @@
 namespace lehr {
 
 void check_decay(const char* name, double decay) {
-  require(decay >= 0 && decay < 1, "{} must be at least 0 and below 1, not {}", name, decay);
+  require(decay >= 0 && decay < 1, "`{}` must be at least 0 and below 1, not {}", name, decay);
 }
 
 Optimizer::Optimizer(const Parameters& parameters, Rule rule, const OptimizerOptions& options)
@@ -16,9 +16,9 @@ Optimizer::Optimizer(const Parameters& parameters, Rule rule, const OptimizerOpt
       steps_(scalar(0, DType::i64)),
       healthy_(scalar(1, DType::boolean)) {
   require(!parameters.names().empty(), "there is nothing to train: the model has no parameters");
-  require(options.clip >= 0, "clip must not be negative, but is {}", options.clip);
+  require(options.clip >= 0, "`clip` must not be negative, but is {}", options.clip);
   require(options.weight_decay >= 0 && std::isfinite(options.weight_decay),
-          "weight-decay must not be negative, but is {}", options.weight_decay);
+          "`weight-decay` must not be negative, but is {}", options.weight_decay);
   check_decay("average", options.average);
   for (size_t i = 0; i < parameters.names().size(); ++i) {
     const Variable& weight = parameters.variables()[i];
@@ -43,7 +43,7 @@ Tensor Optimizer::update(const ValueAnd<Tensors>& loss, const Tensor& rate) cons
   }
   Tensor norm = sqrt(sum(stack(squares, 0)));
   const Tensor healthy = healthy_.value() & is_finite(norm) & is_finite(reshape(loss.value, {}));
-  const Tensor shrink = clip > 0 ? clip / maximum(norm, clip) : ones_like(norm);
+  const Tensor shrink = clip > 0 && std::isfinite(clip) ? clip / maximum(norm, clip) : ones_like(norm);
   const Tensor t = cast(steps_, DType::f64) + 1;
   const Tensor pull = cast(1 - minimum(t / (t + 9), most_decay), dtype);
 

@@ -6,8 +6,8 @@
 namespace lehr {
 
 struct OptimizerOptions {
-  double clip = 0;  // the largest norm of all gradients together; 0 for no limit
-  // The decay of the weights' moving average, which starts lower to forget the first steps.
+  double clip = 0;  // the largest norm of all gradients together; 0 or ∞ for no limit
+  // The decay of the weights' exponential moving average (EMA), which starts lower to forget the first steps.
   double average = 0.999;
   // A step takes this share of each weight, times the rate, apart from the gradient (Loshchilov and Hutter).
   double weight_decay = 0;

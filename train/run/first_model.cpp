@@ -4,30 +4,49 @@
 #include <lehr/models/files/model_file.h>
 
 #include <cmath>
+#include <unordered_map>
 #include <utility>
 
 namespace lehr {
 namespace {
 
-// From images spread evenly through the data. Tables are standardised, and need none.
-void measure_pixels(const Dataset& data, Architecture& architecture) {
+// Images are many values each, so some of them, spread evenly through the data, stand for all.
+void for_examples(const Dataset& data, const std::function<void(std::span<const float>)>& visit) {
   constexpr int64_t kEnoughValues = 1 << 20;
-  constexpr double kLeastDeviation = 0.01;
   std::vector<float> values(data.example().product());
-  const int64_t count = std::min(data.size(), std::max<int64_t>(16, kEnoughValues / std::ssize(values)));
-  double total = 0;
-  double squares = 0;
+  const int64_t count = data.is_images()
+                            ? std::min(data.size(), std::max<int64_t>(16, kEnoughValues / std::ssize(values)))
+                            : data.size();
   for (int64_t i = 0; i < count; ++i) {
     data.read(i * data.size() / count, values);
+    visit(values);
+  }
+}
+
+// Tables are standardised, and need none.
+void measure_pixels(const Dataset& data, Architecture& architecture) {
+  constexpr double kLeastDeviation = 0.01;
+  double total = 0;
+  double squares = 0;
+  double size = 0;
+  for_examples(data, [&](std::span<const float> values) {
     for (const double value : values) {
       total += value;
       squares += value * value;
     }
-  }
-  const auto size = static_cast<double>(count * values.size());
+    size += static_cast<double>(values.size());
+  });
   architecture.mean = total / size;
   architecture.deviation = std::sqrt(
       std::max(squares / size - architecture.mean * architecture.mean, kLeastDeviation * kLeastDeviation));
+}
+
+void widen_support(Model& model, const Dataset& data) {
+  Support found;
+  for_examples(data, [&](std::span<const float> values) { found.include(values, !data.is_images()); });
+  if (model.units.unit_range) found = {{0}, {1}};
+  for (const std::vector<double>& corner : {found.lowest, found.highest})
+    model.support.include(model.units.encode(tensor(corner)).values<float>(), !data.is_images());
 }
 
 std::vector<double> shares_of_classes(const Model& model, const std::vector<int64_t>& labels,
@@ -75,13 +94,14 @@ Model continued(const Recipe& recipe, Architecture wanted, const Units& units) {
 }  // namespace
 
 std::vector<int64_t> labels_for(const Model& model, const Recipe& recipe, const Dataset& data) {
-  const std::vector<std::string>& known = model.architecture.classes;
   std::vector<int64_t> labels;
   if (!recipe.conditional) return labels;
+  std::unordered_map<std::string_view, int64_t> known;
+  for (const std::string& name : model.architecture.classes) known.emplace(name, known.size());
   for (const std::string& name : data.classes()) {
-    labels.push_back(std::ranges::find(known, name) - known.begin());
-    require(labels.back() < std::ssize(known),
-            "{} has no class '{}': use its names, or give --conditional=false", recipe.init, name);
+    require(known.contains(name), "{} has no class '{}': use its names, or give `conditional=false`",
+            recipe.init, name);
+    labels.push_back(known[name]);
   }
   return labels;
 }
@@ -90,7 +110,7 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   Architecture architecture = recipe.architecture(data.example());
   if (recipe.conditional) {
     require(!data.classes().empty() || !recipe.init.empty(),
-            "--conditional needs labels: keep images in a subfolder for each class, or give --labels");
+            "`conditional` needs labels: keep images in a subfolder for each class, or give `labels`");
     architecture.classes = data.classes();
   }
   Model model =
@@ -98,12 +118,9 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   model.class_shares = shares_of_classes(model, labels_for(model, recipe, data), data);
   if (!is_in_zoo(recipe.model)) check_examples_stay_apart(model, key);
 
-  const Teaches teaches = find_objective(recipe.loss).teaches;
-  const auto unless = [](bool absent, double sigma) { return absent ? std::nullopt : std::optional(sigma); };
-  model.calibrated = teaches == Teaches::density;
-  model.lowest_sigma = unless(model.calibrated, recipe.sigma_min);
-  model.highest_sigma = unless(model.calibrated, recipe.sigma_max);
-  model.single_sigma = unless(teaches != Teaches::one_level, recipe.sigma_min);
+  model.parametrization = recipe.parametrization(data.example());
+  widen_support(model, data);
+  check_can_save(model);
   model.sampler = recipe.sampler;
   return model;
 }

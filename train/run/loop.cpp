@@ -4,8 +4,8 @@
 #include <lehr/train/data/pictures.h>
 #include <lehr/train/eval/held_out.h>
 #include <lehr/train/eval/samples.h>
+#include <lehr/train/progress.h>
 #include <lehr/train/run/metrics.h>
-#include <lehr/train/run/progress.h>
 #include <lehr/train/run/signals.h>
 
 namespace lehr {
@@ -28,7 +28,8 @@ struct Cadence {
   static int64_t own_batch(const Recipe& recipe) { return own_rows(recipe.batch).count; }
 
   static int64_t gradients_to_sample(const Model& model) {
-    const SamplerKind sampler = find_sampler(resolved(model, {}).sampler);
+    const Sampling sampling = resolved(model, {});
+    const SamplerKind& sampler = find_sampler(sampling.sampler);
     return sampler.steps * sampler.gradients_in_a_step;
   }
 
@@ -48,9 +49,10 @@ class Loop {
       : trainer_(trainer),
         data_(data),
         folder_(folder),
-        recipe_(folder.recipe()),
-        every_(recipe_, trainer.model()),
-        held_out_(recipe_, trainer.model(), data.held_out, every_.examples_in_a_band),
+        recipe_(trainer.recipe()),
+        every_(recipe_, trainer.in_training()),
+        held_out_(recipe_, trainer.in_training().with_weights(trainer.averaged_weights()), data.held_out,
+                  every_.examples_in_a_band),
         metrics_(folder.path(), held_out_.band_names(), trainer.steps_done()),
         progress_("training", recipe_.steps, trainer.steps_done()) {}
 
@@ -61,7 +63,7 @@ class Loop {
       const int64_t parts = trainer_.parts();
       trainer_.step();
       if (trainer_.parts() != parts)
-        progress_.remark(fmt::format("taking each batch in {} parts, to fit in memory", trainer_.parts()));
+        notice(fmt::format("taking each batch in {} parts, to fit in memory", trainer_.parts()));
       if (is_due(every_.log)) log();
       if (is_due(recipe_.checkpoint_every) && step() < recipe_.steps) save();
       progress_.update(step(), note_);
@@ -93,8 +95,7 @@ class Loop {
     if (signal == 0) return;
     save();
     flush_to_disk(folder_.path());
-    throw Interrupted(signal, fmt::format("stopped and saved after step {}. To continue: {}", step(),
-                                          folder_.resume_command()));
+    throw Interrupted(signal, fmt::format("stopped and saved after step {}", step()), folder_.path());
   }
 
   void draw_samples() const {
@@ -106,7 +107,7 @@ class Loop {
                        [](int64_t) { require(DeferredSignals::received() == 0, "stopping"); });
     } catch (const Error& error) {
       if (DeferredSignals::received() != 0) return;
-      return progress_.remark(fmt::format("no samples at step {}: {}", step(), error.what()));
+      return notice(fmt::format("no samples at step {}: {}", step(), error.what()));
     }
     const Tensor picture = samples_picture(model, samples, data_.training);
     write_png(folder_.path() / fmt::format("samples-{:07}.png", step()), picture);
@@ -129,7 +130,6 @@ class Loop {
 
 DataSplit hold_out(const Dataset& data, const Recipe& recipe) {
   constexpr int64_t kMostHeldOut = 1000;
-  recipe.check();
   const auto share = static_cast<int64_t>(recipe.held_out * static_cast<double>(data.size()));
   const auto [training, held_out] = data.split(std::min(share, kMostHeldOut));
   return {training, held_out};
@@ -139,9 +139,9 @@ void train_to_end(Trainer& trainer, const DataSplit& data, const RunFolder& fold
   Loop(trainer, data, folder).run();
 }
 
-void follow_to_end(Trainer& trainer, const Recipe& recipe) {
+void follow_to_end(Trainer& trainer) {
   const DeferredSignals deferred;
-  while (trainer.steps_done() < recipe.steps) {
+  while (trainer.steps_done() < trainer.recipe().steps) {
     if (const int signal = agreed_signal()) throw Interrupted(signal, "stopped");
     trainer.step();
   }

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <lehr/train/data/folders.h>
 #include <lehr/train/run/tensorboard.h>
 #include <lehr/train/run/trainer.h>
 
 namespace lehr {
-
-inline constexpr const char* kMetricsFileName = "metrics.csv";
 
 // A run's metrics.csv and its TensorBoard events.
 class Metrics {

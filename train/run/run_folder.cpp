@@ -1,6 +1,7 @@
 #include <lehr/train/run/run_folder.h>
 
 #include <lehr/models/files/model_file.h>
+#include <lehr/train/recipes/settings.h>
 #include <lehr/train/run/metrics.h>
 #include <sys/file.h>
 
@@ -12,53 +13,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kRecipe = "recipe.toml";
+constexpr const char* kDecay = "recipe.weight-decay";
 constexpr const char* kCheckpoint = "checkpoint.safetensors";
 constexpr const char* kInitialModel = "initial.safetensors";
-constexpr const char* kLock = ".lock";
-
-// What a killed process leaves behind, such as recipe.toml.1234.partial.
-bool is_leftover(const Path& file) {
-  const Path target = file.stem().stem();
-  return file.extension() == kPartialExtension &&
-         (target == kRecipe || target == kMetricsFileName || target.extension() == ".safetensors" ||
-          target.extension() == ".png");
-}
 
 // The settings that a checkpoint depends on, as its metadata has them.
-std::map<std::string, std::string> fixed_settings(Recipe recipe) {
+std::map<std::string, std::string> fixed_settings(const Recipe& recipe) {
   std::map<std::string, std::string> fixed;
-  for (const Setting& setting : settings_of(recipe)) {
-    if (!setting.may_change) fixed[std::string("recipe.") + setting.name] = setting.text();
+  for (const auto& [name, value] : settings_of(recipe)) {
+    if (!may_change(name)) fixed["recipe." + name] = to_toml(value);
   }
   return fixed;
 }
 
-std::string shell_word(const std::string& text) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::strchr("/._-", c) != nullptr;
-  };
-  if (std::ranges::all_of(text, plain)) return text;
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + "'";
-}
-
 }  // namespace
-
-void check_unused(const Path& folder) {
-  const auto harmless = [](const Path& file) { return file.filename() == kLock || is_leftover(file); };
-  require(!fs::exists(folder) ||
-              (fs::is_directory(folder) && std::ranges::all_of(fs::directory_iterator(folder), harmless)),
-          "{} already exists and is not an empty folder: choose another --out{}", folder.string(),
-          fs::exists(folder / kRecipe) ? ", or continue that run with --resume" : "");
-}
-
-Path unused_run_path(const std::string& name) {
-  Path path = Path("runs") / name;
-  for (int number = 2; fs::exists(path); ++number) path = Path("runs") / fmt::format("{}-{}", name, number);
-  return path;
-}
 
 RunFolder::RunFolder(const Path& path, const Recipe& recipe, RunFacts facts)
     : path_(path), facts_(std::move(facts)) {
@@ -74,13 +42,16 @@ RunFolder::RunFolder(const Path& path, const Recipe& recipe, RunFacts facts)
 }
 
 RunFolder::RunFolder(const Path& path) : path_(path) {
-  require(fs::exists(path / kRecipe), "{} is not a run folder: it has no {}", path.string(), kRecipe);
+  require(fs::exists(path / kRecipeFileName), "{} is not a run folder: it has no {}", path.string(),
+          kRecipeFileName);
   if (ranks().is_first()) lock();
-  recipe_ = load_recipe(path_ / kRecipe, &facts_);
+  RecipeFile record = read_recipe(path_ / kRecipeFileName);
+  recorded_ = std::move(record.settings);
+  facts_ = std::move(record.facts);
 }
 
 void RunFolder::lock() {
-  lock_.reset(std::fopen((path_ / kLock).c_str(), "ae"));
+  lock_.reset(std::fopen((path_ / kLockFileName).c_str(), "ae"));
   if (!lock_ || flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) != 0) {
     require(errno != EWOULDBLOCK, "another process is training in {}", path_.string());
     // Some cluster file systems have no locks.
@@ -92,41 +63,42 @@ void RunFolder::lock() {
   }
 }
 
-std::string RunFolder::resume_command() const {
-  return shell_word(program_invocation_name) + " train --resume " +
-         shell_word(path_.string().starts_with('-') ? "." / path_ : path_);
-}
-
-void RunFolder::write_recipe(const Recipe& recipe) {
-  recipe_ = recipe;
+void RunFolder::write_recipe(const Recipe& recipe) const {
   Recipe written = recipe;
   if (!recipe.init.empty()) written.init = kInitialModel;
-  write_file(path_ / kRecipe, to_toml(written, facts_));
+  write_file(path_ / kRecipeFileName, to_toml(written, facts_));
 }
 
 void RunFolder::save(const Trainer& trainer) const {
-  TensorFile checkpoint{trainer.state(), fixed_settings(recipe_)};
-  checkpoint.metadata["last_step"] = std::to_string(recipe_.steps);
+  TensorFile checkpoint{trainer.state(), fixed_settings(trainer.recipe())};
+  checkpoint.metadata["last_step"] = std::to_string(trainer.recipe().steps);
   stamp_format(checkpoint, "checkpoint");
   write_safetensors(path_ / kCheckpoint, checkpoint);
   save_model(path_ / kModelFileName, trainer.model());
 }
 
 void RunFolder::restore(Trainer& trainer) const {
+  const Recipe& recipe = trainer.recipe();
   const Path path = path_ / kCheckpoint;
   // Starting again would write over the model.
   require(fs::exists(path) || !fs::exists(path_ / kModelFileName),
-          "{} is missing: start a new run from this one's model with --init", path.string());
+          "{} is missing: start a new run from this one's model with `init`", path.string());
   if (!fs::exists(path)) return;
-  const TensorFile checkpoint = read_safetensors(path);
+  for (const char* name : {kCheckpoint, kModelFileName}) {
+    if (ranks().is_first()) check_writable(path_ / name);
+  }
+  TensorFile checkpoint = read_safetensors(path);
   naming_file(path, [&] {
-    check_format(checkpoint, "checkpoint");
-    for (const auto& [name, value] : fixed_settings(recipe_)) {
+    // Before version 3, a decay of 0 stood for the optimiser's default.
+    if (check_format(checkpoint, "checkpoint") < 3 && checkpoint.metadata.contains(kDecay) &&
+        checkpoint.text(kDecay) == "0")
+      checkpoint.metadata[kDecay] = text_of(Recipe{.optimizer = recipe.optimizer}.decay());
+    for (const auto& [name, value] : fixed_settings(recipe)) {
       // A setting that is newer than the checkpoint cannot have changed.
       if (!checkpoint.metadata.contains(name)) continue;
       require(checkpoint.text(name) == value,
-              "it was saved with {} = {}, but {} now says {}: undo that, or start a new run with --init",
-              name.substr(name.find('.') + 1), checkpoint.text(name), kRecipe, value);
+              "it was saved with {} = {}, but {} now says {}: undo that, or start a new run with `init`",
+              name.substr(name.find('.') + 1), checkpoint.text(name), kRecipeFileName, value);
     }
     trainer.restore(checkpoint.tensors);
   });
@@ -136,8 +108,8 @@ void RunFolder::discard() const {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.path().filename();
-    if (name == kRecipe || name == kInitialModel || name == kMetricsFileName || name == kLock ||
-        name.starts_with(kEventFilePrefix))
+    if (name == kRecipeFileName || name == kInitialModel || name == kMetricsFileName ||
+        name == kLockFileName || name.starts_with(kEventFilePrefix))
       fs::remove(entry, ignored);
   }
   if (made_folder_) fs::remove(path_, ignored);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <lehr/train/data/folders.h>
+#include <lehr/train/recipes/recipe_file.h>
 #include <lehr/train/run/trainer.h>
 
 namespace lehr {
@@ -14,12 +16,11 @@ class RunFolder {
   explicit RunFolder(const Path& path);
 
   const Path& path() const { return path_; }
-  const Recipe& recipe() const { return recipe_; }
+  // What an earlier run recorded.
+  const Settings& recorded() const { return recorded_; }
   const RunFacts& facts() const { return facts_; }
-  // The command that continues this run, as a shell would need it.
-  std::string resume_command() const;
 
-  void write_recipe(const Recipe& recipe);
+  void write_recipe(const Recipe& recipe) const;
 
   // Writes the checkpoint and the model.
   void save(const Trainer& trainer) const;
@@ -33,16 +34,10 @@ class RunFolder {
   void lock();
 
   Path path_;
-  Recipe recipe_;
+  Settings recorded_;
   RunFacts facts_;
   bool made_folder_ = false;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock_{nullptr, std::fclose};
 };
-
-// Refuses a path that holds anything.
-void check_unused(const Path& folder);
-
-// runs/NAME, or the first of runs/NAME-2, runs/NAME-3, … that does not exist.
-Path unused_run_path(const std::string& name);
 
 }  // namespace lehr

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <lehr/ops/error.h>
+#include <lehr/models/files/file_io.h>
 
 #include <csignal>
 #include <map>
@@ -9,8 +9,10 @@ namespace lehr {
 
 // A signal asked the process to end, and its work has been saved.
 struct Interrupted : Error {
-  Interrupted(int number, const std::string& message) : Error(message), signal(number) {}
+  Interrupted(int number, const std::string& message, Path folder = {})
+      : Error(message), signal(number), run(std::move(folder)) {}
   int signal;
+  Path run;  // to be resumed
 };
 
 // While one lives, SIGINT, SIGTERM and SIGHUP are noted instead of ending the process, and SIGPIPE is

@@ -3,6 +3,7 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/ops/evaluate.h>
 #include <lehr/ops/memory_limit.h>
+#include <lehr/train/eval/calibration.h>
 #include <lehr/train/optim/schedule.h>
 #include <lehr/train/run/first_model.h>
 
@@ -29,7 +30,7 @@ CosineSchedule schedule_of(const Recipe& recipe) {
   return {recipe.lr, std::min(recipe.warmup, recipe.steps / 2), recipe.steps};
 }
 
-std::vector<Shape> lesson_shapes(const Parameters& weights, const Parameters& objective_state) {
+std::vector<Shape> shapes_of_terms(const Parameters& weights, const Parameters& objective_state) {
   std::vector<Shape> shapes = {Shape{}};
   for (const Parameters* parameters : {&weights, &objective_state}) {
     for (const Variable& variable : parameters->variables()) shapes.push_back(variable.spec().shape);
@@ -48,7 +49,8 @@ Tensors part_of(Tensors batch, Rows held, Rows part) {
 // A constant column has no density, so a loss that adds no noise would chase it and neglect the others.
 Tensor columns_without_density(const Model& model) {
   const Tensor& scale = model.units.scale;
-  return model.calibrated && scale.defined() && min(scale).item() == 0 ? scale == 0 : Tensor();
+  return density_noise(model.parametrization) == 0 && scale.defined() && min(scale).item() == 0 ? scale == 0
+                                                                                                : Tensor();
 }
 
 // On the host, so that it computes no op.
@@ -67,22 +69,23 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
       replaced_columns_(columns_without_density(model_)),
       optimizer_(recipe.optimizer_for(model_.parameters)),
       objective_state_(key_.fold(kObjective)),
-      objective_(find_objective(recipe.loss)
-                     .build(recipe.objective_settings(model_.architecture), objective_state_)),
+      objective_(find_objective(recipe.loss).build(recipe.objective_settings(model_), objective_state_)),
       rows_(own_rows(recipe.batch)),
       parts_(std::min(recipe.accumulate, rows_.count)),
       batches_(std::make_unique<Batches>(data, recipe.batch, recipe.seed, recipe.flip, rows_)),
-      buckets_(lesson_shapes(model_.parameters, objective_state_)),
+      buckets_(shapes_of_terms(model_.parameters, objective_state_)),
       loss_total_(scalar(0)),
       loss_count_(scalar(0)),
       gradient_norm_(scalar(0)),
-      whole_step_([this](const Tensors& batch) { learn(lesson_from(batch, std::nullopt)); }, options),
+      whole_step_([this](const Tensors& batch) { update(loss_and_gradients(batch, std::nullopt)); }, options),
       part_step_(
           [this](const Tensors& part) {
-            return buckets_.pack(lesson_from(part, Key::Part{part.back(), recipe_.batch}));
+            return buckets_.pack(loss_and_gradients(part, Key::Part{part.back(), recipe_.batch}));
           },
           options),
-      update_step_([this](const Tensors& sums) { learn(buckets_.unpack(sums)); }, options) {}
+      update_step_([this](const Tensors& sums) { update(buckets_.unpack(sums)); }, options) {}
+
+Model Trainer::model() const { return calibrated(model_.with_weights(averaged_weights()), data_); }
 
 Tensors Trainer::batch_for(Batches& batches, int64_t step) const {
   Tensors batch = {batches.examples(step)};
@@ -90,12 +93,13 @@ Tensors Trainer::batch_for(Batches& batches, int64_t step) const {
   return batch;
 }
 
-Tensors Trainer::lesson_from(const Tensors& batch, const std::optional<Key::Part>& part) const {
+Tensors Trainer::loss_and_gradients(const Tensors& batch, const std::optional<Key::Part>& part) const {
   const auto key_for = [&](int64_t purpose) {
     const Key key = key_.fold(purpose).fold(optimizer_.steps());
     return part ? key.for_part(*part) : key;
   };
-  Energy energy = model_.energy;
+  // Noise never takes data far, but an objective's own chains go wherever the energy falls.
+  Energy energy = objective_state_.names().empty() ? model_.energy : model_.confined_energy();
   if (!labels_.empty()) {
     const Tensor hidden = uniform(batch[1].shape(), key_for(kHiddenLabels)) < recipe_.label_dropout;
     energy = energy.of_class(where(hidden, -1, take(Tensor::from(labels_, {std::ssize(labels_)}), batch[1])));
@@ -106,23 +110,23 @@ Tensors Trainer::lesson_from(const Tensors& batch, const std::optional<Key::Part
   const Variables& state = objective_state_.variables();
   const Tensors before(state.begin(), state.end());
   const double share = static_cast<double>(batch[0].size(0)) / static_cast<double>(recipe_.batch);
-  auto [loss, lesson] = value_and_grad([&] { return share * objective_(energy, clean, key_for(kNoise)); },
-                                       model_.parameters.variables());
-  lesson.insert(lesson.begin(), reshape(loss, {}));
+  auto [loss, terms] = value_and_grad([&] { return share * objective_(energy, clean, key_for(kNoise)); },
+                                      model_.parameters.variables());
+  terms.insert(terms.begin(), reshape(loss, {}));
   for (size_t i = 0; i < state.size(); ++i) {
-    lesson.push_back(state[i] - before[i]);
+    terms.push_back(state[i] - before[i]);
     state[i].assign(before[i]);
   }
-  return lesson;
+  return terms;
 }
 
-void Trainer::learn(const Tensors& lesson) const {
-  auto change = lesson.begin() + 1 + std::ssize(model_.parameters.variables());
+void Trainer::update(const Tensors& terms) const {
+  auto change = terms.begin() + 1 + std::ssize(model_.parameters.variables());
   const Tensor rate = schedule_of(recipe_)(optimizer_.steps());
-  gradient_norm_.assign(optimizer_.update({lesson[0], Tensors(lesson.begin() + 1, change)}, rate));
+  gradient_norm_.assign(optimizer_.update({terms[0], Tensors(terms.begin() + 1, change)}, rate));
   for (const Variable& state : objective_state_.variables())
     state.assign(state + where(optimizer_.is_healthy(), *change++, 0));
-  loss_total_.assign(loss_total_ + lesson[0]);
+  loss_total_.assign(loss_total_ + terms[0]);
   loss_count_.assign(loss_count_ + 1);
 }
 
@@ -168,7 +172,7 @@ std::string Trainer::first_non_finite_op(int64_t step) const {
     const int64_t parts = std::min(all.count, parts_ * ranks().count);
     for (int64_t index = 0; index < parts; ++index) {
       const Tensors part = part_of(batch, all, all.part(index, parts));
-      lesson_from(part, Key::Part{part.back(), all.count});
+      loss_and_gradients(part, Key::Part{part.back(), all.count});
     }
   } catch (const Error& found) {
     return found.what();
@@ -181,7 +185,7 @@ void Trainer::check_health() const {
   if (applied == steps_done_) return;
   fail(
       "training diverged: the loss or its gradient was not finite at step {}. In a replay, {}. Try a lower "
-      "--lr",
+      "`lr`",
       applied + 1, first_non_finite_op(applied));
 }
 
@@ -206,7 +210,7 @@ NamedTensors Trainer::state() const {
   check_health();
   const auto all = variables();
   for (const auto& [name, variable] : all) {
-    require(all_finite(variable), "training diverged: {} had overflowed by step {}. Try a lower --lr", name,
+    require(all_finite(variable), "training diverged: {} had overflowed by step {}. Try a lower `lr`", name,
             steps_done_);
   }
   return {all.begin(), all.end()};

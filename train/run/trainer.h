@@ -35,8 +35,11 @@ class Trainer {
   void check_health() const;
   StepReport report();
 
-  // The moving average of the weights, which is the model to use.
-  Model model() const { return model_.with_weights(averaged_weights()); }
+  const Recipe& recipe() const { return recipe_; }
+  // With the weights as the last step left them.
+  const Model& in_training() const { return model_; }
+  // With their exponential moving average (EMA), and calibrated on the data: the model to use.
+  Model model() const;
   NamedTensors averaged_weights() const { return optimizer_.averaged_weights(); }
 
   // All that a later trainer needs to go on exactly as this one would.
@@ -49,8 +52,8 @@ class Trainer {
   // Examples, and their labels if the model takes them.
   Tensors batch_for(Batches& batches, int64_t step) const;
   // The loss, each weight's gradient, and each change to the objective's state. Over parts, these add up.
-  Tensors lesson_from(const Tensors& batch, const std::optional<Key::Part>& part) const;
-  void learn(const Tensors& lesson) const;
+  Tensors loss_and_gradients(const Tensors& batch, const std::optional<Key::Part>& part) const;
+  void update(const Tensors& terms) const;
   Tensors summed_over_parts(const Tensors& batch) const;
   std::string first_non_finite_op(int64_t step) const;
   std::map<std::string, Variable> variables() const;

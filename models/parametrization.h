@@ -1,0 +1,79 @@
+#pragma once
+
+// What a trained energy stands for. The objective states it, the model stores it, and all other code asks
+// these functions for what it needs.
+
+#include <lehr/models/energy.h>
+
+#include <variant>
+
+namespace lehr {
+
+struct NoiseRange {
+  double lowest = 0;
+  double highest = 0;
+
+  double clamp(double sigma) const { return std::clamp(sigma, lowest, highest); }
+  Tensor clamp(const Tensor& sigma) const;
+  // `count` levels from one end to the other, evenly spaced in log σ.
+  std::vector<double> levels(int64_t count) const;
+  bool operator==(const NoiseRange&) const = default;
+};
+
+// E is −log p of the data, up to a constant.
+struct Density {};
+
+// E is that of the data under Gaussian noise of one level.
+struct SingleScale {
+  double sigma = kSigma0;
+};
+
+// σ₀²∇E is the way back from noise of any level in the range, which the energy is not told.
+struct Multiscale {
+  NoiseRange noise{kSigma0, 1};
+  // At each of noise.levels(gains.size()), the multiple of E that is nearest to −log p under that noise.
+  // Without them it is (σ₀/σ)², which is right if each example shows its level, as an image does.
+  std::vector<double> gains;
+};
+
+// E(y, σ) is −log p of the data under noise of level σ, up to a constant for each level.
+struct NoiseConditioned {
+  NoiseRange noise{0.01, 10};
+};
+
+using Parametrization = std::variant<Density, SingleScale, Multiscale, NoiseConditioned>;
+
+// Parametrization's kinds, in its order.
+enum class Teaches : std::uint8_t { density, one_level, multiscale, each_level };
+
+inline Teaches kind_of(const Parametrization& meaning) { return static_cast<Teaches>(meaning.index()); }
+Parametrization parametrization_of(Teaches kind, const NoiseRange& noise);
+
+// The gains for standardised rows that are too short to show their level, until they have been measured.
+std::vector<double> gains_of_short_rows(const NoiseRange& noise);
+
+// The noise that training added: from 0 to 0 if none.
+NoiseRange training_noise(const Parametrization& meaning);
+
+// −log p, given the trained energy, on one scale for every kind. p is the data's density under noise of the
+// level density_noise.
+Energy negative_log_density(const Parametrization& meaning, const Energy& trained);
+double density_noise(const Parametrization& meaning);
+
+// −log p under any level in the range of training, if that is more than one level.
+std::optional<Energy> noise_conditioned(const Parametrization& meaning, const Energy& trained);
+
+// The level of noise that denoising assumes unless it is told: 0 if the energy judges that by itself, and
+// nothing if it has to be estimated. Refuses an energy that was trained without noise.
+std::optional<double> assumed_noise(const Parametrization& meaning);
+// The multiple of ∇E that takes away noise of that level.
+Tensor denoising_step(const Parametrization& meaning, const Tensor& level);
+
+// The multiple of negative_log_density's gradient that is the energy's own denoising jump, if it has one that
+// needs no level. It is 0 for a density.
+std::optional<double> blind_jump(const Parametrization& meaning);
+
+// Refuses an energy that cannot be told a level of noise.
+void check_takes_level(const Parametrization& meaning);
+
+}  // namespace lehr

@@ -1,0 +1,67 @@
+#include <lehr/train/apply/restoring.h>
+
+#include <lehr/models/files/model_file.h>
+#include <lehr/models/inference/denoise.h>
+#include <lehr/train/apply/denoise_data.h>
+#include <lehr/train/apply/inpaint_data.h>
+#include <lehr/train/data/writers.h>
+#include <lehr/train/progress.h>
+
+namespace lehr {
+namespace {
+
+void notice_estimates(const std::vector<float>& sigmas) {
+  const auto [lowest, highest] = std::ranges::minmax(sigmas);
+  notice(fmt::format("estimated noise: σ = {:.3g}{}", lowest,
+                     highest > lowest ? fmt::format(" to {:.3g}", highest) : ""));
+}
+
+// Each example `times` over, under numbered names.
+Collection repeated(const Collection& once, int64_t times) {
+  if (times == 1) return once;
+  std::vector<int64_t> indices;
+  for (int64_t copy = 0; copy < once.size() * times; ++copy) indices.push_back(copy / times);
+  Collection many = once.subset(indices);
+  for (int64_t copy = 0; std::string& name : many.files) {
+    const Path file = name;
+    name = fmt::format("{}-{}{}", Path(file).replace_extension().string(), copy++ % times + 1,
+                       file.extension().string());
+  }
+  return many;
+}
+
+}  // namespace
+
+void denoise_file(const DenoisingRequest& request) {
+  const Model model = load_model(request.model);
+  const bool estimates = !level_to_denoise(model, request.sigma);
+  const Output out(request.out, kinds_for_examples(model.architecture.example), request.inputs());
+  const Dataset data = load_for_restoring(request.in, model, request.reading);
+  const auto writer = make_writer(out, data.collection());
+  const std::vector<float> sigmas = noise_levels_of(model, data, request.sigma);
+  if (estimates) notice_estimates(sigmas);
+  denoise_data(model, data, sigmas, [&](const Example& clean) { writer->add(clean); });
+  writer->finish();
+}
+
+void inpaint_file(const InpaintingRequest& request) {
+  require(request.count >= 1 && request.count <= 10'000, "`count` must be from 1 to 10000, not {}",
+          request.count);
+  const Target target({{load_model(request.model)}}, request.label);
+  const Output out(request.out, kinds_for_examples(target.model.architecture.example),
+                   request.inputs(request.mask));
+  DataOptions reading = request.reading;
+  reading.allows_missing = true;
+  const Dataset data = load_for_restoring(request.in, target.model, reading);
+  const Masks masks(request.mask, data, target.model.units.columns);
+  const std::vector<float> first = masks[0].values;
+  notice(fmt::format("the {}mask hides {} of {} {}", data.size() > 1 ? "first example's " : "",
+                     std::ranges::count(first, 1), first.size(), data.is_images() ? "pixels" : "cells"));
+  const Collection results = repeated(data.collection(), request.count);
+  const auto writer = make_writer(out, results);
+  inpaint_data(target, data, masks, {request.count, request.steps}, Key(request.seed),
+               [&](const Example& completion) { writer->add(completion); });
+  writer->finish();
+}
+
+}  // namespace lehr
