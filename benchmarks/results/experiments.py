@@ -51,7 +51,8 @@ def one_level_or_many(_: Path) -> None:
     common = ("quick", "--data", "fashion-mnist")
     models = [train(f"single-{sigma}", *common, "--loss", "dsm", "--sigma", sigma) for sigma in (0.3, 0.6, 1)]
     models.append(train("multiscale", *common))
-    evaluate("eval", *models, *FASHION_TEST, "--only", "denoising,samples", "-n", 100)
+    paper = ("--sampler", "langevin")
+    evaluate("eval", *models, *FASHION_TEST, "--only", "denoising,samples", "-n", 100, *paper)
     side_by_side("samples.png", sorted(Path("eval").glob("*-samples.png")))
 
 

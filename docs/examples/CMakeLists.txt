@@ -1,5 +1,5 @@
 # Each example checks its own result, so running it is its test.
-foreach(example derivatives inner_optimisation jacobian_regularisation new_energy tutorial using_models)
+foreach(example commands derivatives inner_optimisation jacobian_regularisation new_energy tutorial using_models)
   add_executable(example-${example} ${example}.cpp)
   target_link_libraries(example-${example} PRIVATE lehr::lehr)
   target_compile_options(example-${example} PRIVATE -O0)

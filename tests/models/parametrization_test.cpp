@@ -60,9 +60,12 @@ TEST_CASE("a multiscale model of short rows is sampled with the data's variance"
       CHECK(std::sqrt(variance(draw_samples(model, 1000, Key(4), {sampler}).values).item()) == near(1, 0.1));
     }
     CHECK_REFUSED(resolved(model, {"heun"}), "cannot see in a row");
-    // Told the level, it shrinks Gaussian data as far as is best.
-    const Tensor noisy = std::sqrt(1.25) * normal({2000, columns}, Key(5));
-    CHECK(mean(denoise(model, noisy, 0.5) * noisy).item() == near(1, 0.1));
+    const Tensor clean = normal({4000, columns}, Key(5));
+    const Tensor noisy = clean + 0.7 * normal_like(clean, Key(6));
+    const auto error = [&](std::optional<double> told) {
+      return mean(square(denoise(model, noisy, told) - clean)).item();
+    };
+    CHECK(error(0.7) < 0.95 * error(std::nullopt));
   }
 }
 

@@ -1,4 +1,4 @@
-// A training program with two energies and an objective of its own.
+// A training program with two energies, an objective and a sampler of its own.
 
 #include <lehr/lehr.h>
 
@@ -37,8 +37,17 @@ Tensor absolute_loss(const Energy& energy, const Tensor& clean, const Key& key) 
   return mean(abs(denoising_jump(energy, noisy) - clean));
 }
 
+// Random-walk Metropolis.
+ChainState random_walk(const Energy& energy, const ChainState& from, const Tensor& step_size,
+                       const Key& key) {
+  const Tensor proposal = from.x + per_example(step_size, from.x) * normal_like(from.x, key);
+  const ChainState to = ChainState::at(energy, proposal);
+  return metropolis(from, to, from.energy - to.energy, key.fold(0));
+}
+
 int main(int argc, char** argv) {
   register_energy({"shallow", "two convolutions", build_shallow, {"noise input", "classes"}});
-  register_objective("absolute", "denoising by absolute error", Teaches::multiscale, absolute_loss);
+  register_objective("absolute", "denoising by absolute error", SingleScale{kSigma0}, absolute_loss);
+  register_sampler("walk", "random-walk Metropolis", {.step = random_walk, .acceptance = 0.234});
   return run_training_program(argc, argv, energy_kind<Experts>("experts", "a field of experts"));
 }
