@@ -18,17 +18,17 @@ class Compiled<std::function<Result(Args...)>> {
       : function_(std::move(function)),
         replayer_(std::make_shared<Replayer>(
             [f = function_](std::span<const Tensor> arguments) {
+              const HideFromTapes hidden;
               return trace(f, arguments, std::index_sequence_for<Args...>());
             },
             options)) {}
 
   Result operator()(const std::remove_cvref_t<Args>&... arguments) const {
-    // An enclosing trace or tape has to see every op.
-    if (is_tracing() || Tape::any_recording()) return function_(arguments...);
+    const auto plain = [&] { return function_(arguments...); };
     if constexpr (kTakesList) {
-      return replay(arguments...);
+      return replay_or(plain, arguments...);
     } else {
-      return replay(std::array<Tensor, sizeof...(Args)>{arguments...});
+      return replay_or(plain, std::array<Tensor, sizeof...(Args)>{arguments...});
     }
   }
 
@@ -57,18 +57,23 @@ class Compiled<std::function<Result(Args...)>> {
     }
   }
 
-  Result replay(std::span<const Tensor> arguments) const {
+  // An enclosing trace has to see every op, and so does a tape that follows anything the function reads.
+  Result replay_or(const auto& plain, std::span<const Tensor> arguments) const {
+    const auto replay = [&](const Replayer::Receiver& receive) {
+      return !is_tracing() && replayer_->call(arguments, Tape::any_would_record, receive);
+    };
     if constexpr (std::is_void_v<Result>) {
-      replayer_->call(arguments, [](std::span<const Tensor>) {});
+      if (!replay([](std::span<const Tensor>) {})) plain();
     } else {
       Result result;
-      replayer_->call(arguments, [&](std::span<const Tensor> results) {
+      const bool replayed = replay([&](std::span<const Tensor> results) {
         if constexpr (std::is_same_v<Result, Tensor>) {
           result = results[0];
         } else {
           result.assign(results.begin(), results.end());
         }
       });
+      if (!replayed) return plain();
       return result;
     }
   }

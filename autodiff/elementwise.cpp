@@ -63,6 +63,16 @@ Tensor mask(const char* op, const Tensor& x) {
   return x;
 }
 
+Tensor choice(Op op, const Tensor& condition, const Operand& if_true, const Operand& if_false) {
+  const char* name = name_of(op);
+  const DType dtype = common_dtype(name, if_true, if_false);
+  const Device device = mask(name, condition).device();
+  const Tensor a = tensor_of(if_true, dtype, device);
+  const Tensor b = tensor_of(if_false, dtype, device);
+  const Shape shape = common_shape(name, condition.shape(), common_shape(name, a.shape(), b.shape()));
+  return apply(op, {shape, dtype, device}, {condition, a, b});
+}
+
 }  // namespace
 
 Tensor operator+(const Operand& a, const Operand& b) { return binary(Op::add, Domain::numbers, a, b); }
@@ -72,7 +82,6 @@ Tensor operator/(const Operand& a, const Operand& b) { return binary(Op::div, Do
 Tensor operator-(const Tensor& x) { return unary(Op::neg, Domain::numbers, x); }
 Tensor minimum(const Operand& a, const Operand& b) { return binary(Op::minimum, Domain::any, a, b); }
 Tensor maximum(const Operand& a, const Operand& b) { return binary(Op::maximum, Domain::any, a, b); }
-Tensor chain(const Operand& a, const Operand& b) { return binary(Op::chain, Domain::reals, a, b); }
 
 Tensor pow(const Operand& base, const Operand& exponent) {
   if (!base.is_number() && exponent.is_number() && is_float(base.tensor().dtype())) {
@@ -89,7 +98,7 @@ Tensor clamp(const Tensor& x, const Operand& low, const Operand& high) {
     require(low.number() <= high.number(), "clamp: the lower bound {} is above the upper bound {}",
             low.number(), high.number());
   }
-  return where(x < low, low, where(x > high, high, x));
+  return piecewise(x < low, low, piecewise(x > high, high, x));
 }
 
 Tensor operator<(const Operand& a, const Operand& b) { return binary(Op::less, Domain::any, a, b); }
@@ -104,12 +113,11 @@ Tensor operator!(const Tensor& x) { return mask("!", x) == full({}, 0, DType::bo
 Tensor is_finite(const Tensor& x) { return abs(x) < std::numeric_limits<double>::infinity(); }
 
 Tensor where(const Tensor& condition, const Operand& if_true, const Operand& if_false) {
-  const DType dtype = common_dtype("where", if_true, if_false);
-  const Device device = mask("where", condition).device();
-  const Tensor a = tensor_of(if_true, dtype, device);
-  const Tensor b = tensor_of(if_false, dtype, device);
-  const Shape shape = common_shape("where", condition.shape(), common_shape("where", a.shape(), b.shape()));
-  return apply(Op::where, {shape, dtype, device}, {condition, a, b});
+  return choice(Op::where, condition, if_true, if_false);
+}
+
+Tensor piecewise(const Tensor& condition, const Operand& if_true, const Operand& if_false) {
+  return choice(Op::piecewise, condition, if_true, if_false);
 }
 
 Tensor cast(const Tensor& x, DType dtype) {
@@ -136,6 +144,6 @@ Tensor elu(const Tensor& x) { return unary(Op::elu, Domain::reals, x); }
 Tensor silu(const Tensor& x) { return unary(Op::silu, Domain::reals, x); }
 Tensor gelu(const Tensor& x) { return unary(Op::gelu, Domain::reals, x); }
 Tensor relu(const Tensor& x) { return unary(Op::relu, Domain::numbers, x); }
-Tensor leaky_relu(const Tensor& x, double slope) { return where(x <= 0, slope * x, x); }
+Tensor leaky_relu(const Tensor& x, double negative_slope) { return piecewise(x <= 0, negative_slope * x, x); }
 
 }  // namespace lehr

@@ -33,10 +33,6 @@ Tensor minimum(const Operand& a, const Operand& b);
 Tensor maximum(const Operand& a, const Operand& b);
 Tensor clamp(const Tensor& x, const Operand& low, const Operand& high);
 
-// a·b, but zero wherever either is zero, even if the other is infinite or NaN. Derivative rules multiply with
-// it.
-Tensor chain(const Operand& a, const Operand& b);
-
 Tensor operator<(const Operand& a, const Operand& b);
 Tensor operator<=(const Operand& a, const Operand& b);
 Tensor operator>(const Operand& a, const Operand& b);
@@ -47,7 +43,12 @@ Tensor operator&(const Tensor& a, const Tensor& b);
 Tensor operator|(const Tensor& a, const Tensor& b);
 Tensor operator!(const Tensor& x);
 Tensor is_finite(const Tensor& x);
+
+// The unselected branch adds nothing to a derivative of any order, even if it is infinite or NaN.
 Tensor where(const Tensor& condition, const Operand& if_true, const Operand& if_false);
+// A `where` between the pieces of a function such as clamp, which are finite if its argument is. Its mask is
+// carried only as far as Risk::poles, so it costs a network nothing.
+Tensor piecewise(const Tensor& condition, const Operand& if_true, const Operand& if_false);
 
 Tensor cast(const Tensor& x, DType dtype);
 
@@ -70,6 +71,6 @@ Tensor elu(const Tensor& x);
 Tensor silu(const Tensor& x);
 Tensor gelu(const Tensor& x);
 Tensor relu(const Tensor& x);
-Tensor leaky_relu(const Tensor& x, double slope = 0.01);
+Tensor leaky_relu(const Tensor& x, double negative_slope = 0.01);
 
 }  // namespace lehr

@@ -158,7 +158,7 @@ Tensor max_pool2d(const Tensor& x, Extent size, const Pooling& options) {
     const Dims margins{0, window.padding.height, window.padding.width, 0};
     const Tensor inside =
         pad(full({1, x.size(1), x.size(2), 1}, 1, DType::boolean, x.device()), margins, margins);
-    padded = where(inside, pad(x, margins, margins), -std::numeric_limits<double>::infinity());
+    padded = piecewise(inside, pad(x, margins, margins), -std::numeric_limits<double>::infinity());
   }
   Tensors taps;
   for (int64_t tap = 0; tap < size.height * size.width; ++tap) {

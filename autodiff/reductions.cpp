@@ -4,6 +4,8 @@
 #include <lehr/autodiff/shaping.h>
 #include <lehr/autodiff/tape.h>
 
+#include <limits>
+
 namespace lehr {
 namespace {
 
@@ -39,6 +41,11 @@ struct Reduction {
   Shape result;
   int64_t count = 1;
 };
+
+// At 0 the direction is 0 but has no derivative, as sqrt(length) has none there.
+Tensors norm_gradient(const Tensors& inputs, const Tensor& length, const Tensor& g) {
+  return {g * (inputs[0] / piecewise(length == 0, 1 + sqrt(length), length))};
+}
 
 }  // namespace
 
@@ -87,6 +94,19 @@ Tensor squared_norm(const Tensor& x, const Over& axes, Keep keep) {
   return reshape(sum_to(square(x), reduction.kept), reduction.result);
 }
 
+Tensor norm(const Tensor& x, const Over& axes, Keep keep) {
+  const Reduction reduction("norm", x.shape(), axes, keep);
+  if (!is_float(x.dtype())) return norm(cast(x, DType::f32), axes, keep);
+  const Tensor values = stop_gradient(x);
+  const Tensor top = reduction.shift(abs(values));
+  // Scaling rounds, so it is kept for values whose squares could leave the range.
+  const Tensor scale = where((top > 1e12) | ((0 < top) & (top < 1e-12)), top, 1);
+  const Tensor length = scale * sqrt(sum_to(square(values / scale), reduction.kept));
+  static const auto kRule = std::make_shared<const CustomRule>(norm_gradient);
+  Tape::record(Op::sum, std::span(&x, 1), length, kRule);
+  return reshape(length, reduction.result);
+}
+
 Tensor max(const Tensor& x, const Over& axes, Keep keep) {
   const Reduction reduction("max", x.shape(), axes, keep);
   return reshape(reduction.largest(Op::max, x), reduction.result);
@@ -105,7 +125,11 @@ Tensor argmax(const Tensor& x, const Over& axes, Keep keep) {
 Tensor logsumexp(const Tensor& x, const Over& axes, Keep keep) {
   const Reduction reduction("logsumexp", x.shape(), axes, keep);
   const Tensor shift = reduction.shift(x);
-  return reshape(log(sum_to(exp(x - shift), reduction.kept)) + shift, reduction.result);
+  const Tensor total = sum_to(exp(x - shift), reduction.kept);
+  // Entries of −∞ have a gradient of 0, even when there are no others.
+  const Tensor is_empty = total == 0;
+  return reshape(log(total + is_empty) + where(is_empty, -std::numeric_limits<double>::infinity(), shift),
+                 reduction.result);
 }
 
 Tensor softmax(const Tensor& x, const Over& axes) {

@@ -30,6 +30,8 @@ Tensor mean(const Tensor& x, const Over& axes = {}, Keep keep = Keep::nothing);
 // Divides by the count, not by one less.
 Tensor variance(const Tensor& x, const Over& axes = {}, Keep keep = Keep::nothing);
 Tensor squared_norm(const Tensor& x, const Over& axes = {}, Keep keep = Keep::nothing);
+// The Euclidean norm, which overflows or underflows only if the result does. Its gradient at 0 is 0.
+Tensor norm(const Tensor& x, const Over& axes = {}, Keep keep = Keep::nothing);
 Tensor max(const Tensor& x, const Over& axes = {}, Keep keep = Keep::nothing);
 Tensor min(const Tensor& x, const Over& axes = {}, Keep keep = Keep::nothing);
 // The first largest element's row-major position within the reduced axes.

@@ -15,29 +15,45 @@
 namespace lehr {
 namespace {
 
-Tensor sigmoid_slope(const Tensor& x) { return apply(Op::sigmoid_slope, x.spec(), {x}); }
-Tensor silu_slope(const Tensor& x) { return apply(Op::silu_slope, x.spec(), {x}); }
-Tensor silu_curvature(const Tensor& x) { return apply(Op::silu_curvature, x.spec(), {x}); }
-Tensor elu_chain(const Tensor& g, const Tensor& x) { return apply(Op::elu_chain, x.spec(), {g, x}); }
+Tensor in_domain(const Tensor& x) { return apply(Op::in_domain, x.spec(), {x}); }
+Tensor sigmoid_derivative(const Tensor& x) { return apply(Op::sigmoid_derivative, x.spec(), {x}); }
+Tensor silu_derivative(const Tensor& x) { return apply(Op::silu_derivative, x.spec(), {x}); }
+Tensor silu_second_derivative(const Tensor& x) { return apply(Op::silu_second_derivative, x.spec(), {x}); }
+Tensor gelu_derivative(const Tensor& x) { return apply(Op::gelu_derivative, x.spec(), {x}); }
+Tensor elu_gradient(const Tensor& g, const Tensor& x) { return apply(Op::elu_gradient, x.spec(), {g, x}); }
+
+// Beyond this an exponential decay is 0 even in f64, so a polynomial beside it need not overflow.
+Tensor bounded(const Tensor& x) { return clamp(x, -1000, 1000); }
 
 Tensor silu_third_derivative(const Tensor& x) {
   const Tensor tilt = tanh(-0.5 * x);
-  return chain(sigmoid_slope(x), 3 * tilt + x * (square(tilt) - 2 * sigmoid_slope(x)));
+  return sigmoid_derivative(x) * (3 * tilt + bounded(x) * (square(tilt) - 2 * sigmoid_derivative(x)));
 }
 
-Tensor gelu_slope(const Tensor& x) {
-  const Tensor z = x * (std::numbers::sqrt2 / 2);
-  return 0.5 + 0.5 * erf(z) + std::numbers::inv_sqrtpi * chain(z, exp(-(z * z)));
+Tensor gelu_second_derivative(const Tensor& x) {
+  const Tensor squared = square(bounded(x));
+  return std::numbers::inv_sqrtpi / std::numbers::sqrt2 * exp(-0.5 * squared) * (2 - squared);
+}
+
+// g·b·aᵇ⁻¹. A negative power underflows before g·y/a does, and a⁰ is constant even at 0.
+Tensor base_gradient(const Tensor& g, const Tensor& a, const Tensor& b, const Tensor& y) {
+  const Tensor lowered = b - 1 + ((a == 0) & (b == 0));
+  return piecewise((b < 0) | !is_finite(a), g * y / a * b, g * (b * pow(a, lowered)));
+}
+
+// g·aᵇ·log a. At a = 0 it and each of its derivatives is 0 or infinite, as for a slightly lower power.
+Tensor exponent_gradient(const Tensor& g, const Tensor& a, const Tensor& b, const Tensor& y) {
+  return g * piecewise(a == 0, -pow(a, b - 1e-3), y * log(a));
 }
 
 // Operands that tie share the gradient equally.
-Tensor if_chosen(const Tensor& g, const Tensor& chosen, const Tensor& tied) {
-  return where(chosen, g, where(tied, 0.5 * g, 0));
+Tensor unless_beaten(const Tensor& g, const Tensor& beaten, const Tensor& tied) {
+  return piecewise(beaten, 0, piecewise(tied, 0.5 * g, g));
 }
 
 Tensor share_of_max(const Tensor& g, const Tensor& x, const Tensor& largest) {
-  const Tensor is_largest = cast(x == largest, x.dtype());
-  return chain(is_largest, g / sum_to(is_largest, largest.shape()));
+  const Tensor beaten = x < largest;
+  return piecewise(beaten, 0, g * (1 / sum_to(cast(!beaten, x.dtype()), largest.shape())));
 }
 
 Tensor concat_part(const Tape::Entry& entry, size_t which, const Tensor& g) {
@@ -63,7 +79,6 @@ Tensor matmul_gradient(const Tape::Entry& entry, size_t which, const Tensor& g) 
   return right ? product(g, true, other, left) : product(other, !left, g, false);
 }
 
-// Before any sum over the axes that the input was broadcast along.
 Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
   const Tensor& x = entry.inputs[which];
   const Tensor& y = entry.output;
@@ -78,36 +93,39 @@ Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
 
   switch (entry.primitive.op) {
     case Op::broadcast:
+    case Op::in_domain:
     case Op::add: return g;
     case Op::cast: return cast(g, x.dtype());
     case Op::neg: return -g;
-    case Op::abs: return chain(g, sign(x));
-    case Op::exp: return chain(g, y);
-    case Op::log: return chain(g, 1 / x);
-    case Op::log1p: return chain(g, 1 / (1 + x));
-    case Op::sqrt: return chain(g, 0.5 / y);
-    case Op::sin: return chain(g, cos(x));
-    case Op::cos: return -chain(g, sin(x));
-    case Op::tanh: return chain(g, 4 * sigmoid_slope(2 * x));
-    case Op::erf: return chain(g, 2 * std::numbers::inv_sqrtpi * exp(-(x * x)));
-    case Op::sigmoid: return chain(g, sigmoid_slope(x));
-    case Op::sigmoid_slope: return chain(g, y * tanh(-0.5 * x));
-    case Op::softplus: return chain(g, sigmoid(x));
-    case Op::silu: return chain(g, silu_slope(x));
-    case Op::silu_slope: return chain(g, silu_curvature(x));
-    case Op::silu_curvature: return chain(g, silu_third_derivative(x));
-    case Op::gelu: return chain(g, gelu_slope(x));
-    case Op::relu: return where(y <= 0, 0, g);
-    case Op::elu: return elu_chain(g, x);
-    case Op::elu_chain: return first ? elu_chain(g, b) : where(b > 0, 0, chain(g, y));
+    case Op::abs: return g * sign(x);
+    case Op::exp: return g * y;
+    case Op::log: return g / in_domain(x);
+    case Op::log1p: return g / in_domain(1 + x);
+    case Op::sqrt: return g / (2 * in_domain(y));
+    case Op::sin: return g * cos(x);
+    case Op::cos: return -g * sin(x);
+    case Op::tanh: return g * (4 * sigmoid_derivative(2 * x));
+    case Op::erf: return g * (2 * std::numbers::inv_sqrtpi * exp(-(x * x)));
+    case Op::sigmoid: return g * sigmoid_derivative(x);
+    case Op::sigmoid_derivative: return g * (y * tanh(-0.5 * x));
+    case Op::softplus: return g * sigmoid(x);
+    case Op::silu: return g * silu_derivative(x);
+    case Op::silu_derivative: return g * silu_second_derivative(x);
+    case Op::silu_second_derivative: return g * silu_third_derivative(x);
+    case Op::gelu: return g * gelu_derivative(x);
+    case Op::gelu_derivative: return g * gelu_second_derivative(x);
+    case Op::relu: return piecewise(y <= 0, 0, g);
+    case Op::elu: return elu_gradient(g, x);
+    case Op::elu_gradient: return first ? elu_gradient(g, b) : piecewise(b > 0, 0, g * y);
     case Op::sub: return first ? g : -g;
-    case Op::mul:
-    case Op::chain: return chain(g, other);
-    case Op::div: return first ? chain(g, 1 / b) : -chain(g, y / b);
-    case Op::pow: return chain(g, first ? chain(b, pow(a, b - 1)) : chain(y, log(a)));
-    case Op::minimum: return if_chosen(g, x < other, a == b);
-    case Op::maximum: return if_chosen(g, x > other, a == b);
+    case Op::mul: return g * other;
+    // Not g·(y/b), in which 1/b² underflows while g is large enough to make up for it.
+    case Op::div: return first ? g / b : -(g / b * y);
+    case Op::pow: return first ? base_gradient(g, a, b, y) : exponent_gradient(g, a, b, y);
+    case Op::minimum: return unless_beaten(g, x > other, a == b);
+    case Op::maximum: return unless_beaten(g, x < other, a == b);
     case Op::where: return which == 1 ? where(a, g, 0) : where(a, 0, g);
+    case Op::piecewise: return which == 1 ? piecewise(a, g, 0) : piecewise(a, 0, g);
 
     case Op::sum: return broadcast_to(g, x.shape());
     case Op::max: return share_of_max(g, x, y);
@@ -147,15 +165,10 @@ Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
   return {};
 }
 
-Tensor summed_gradient(const Tape::Entry& entry, size_t which, const Tensor& g) {
-  const Tensor gradient = gradient_of(entry, which, g);
-  return gradient.defined() ? sum_to(gradient, entry.inputs[which].shape()) : gradient;
-}
-
 // Elementwise rules that take more than one op.
 bool is_worth_fusing(Op op) {
-  constexpr std::array kShort = {Op::broadcast, Op::cast, Op::neg, Op::sign, Op::floor, Op::exp,
-                                 Op::elu,       Op::add,  Op::sub, Op::mul,  Op::chain};
+  constexpr std::array kShort = {Op::broadcast, Op::cast, Op::neg, Op::sign, Op::floor,    Op::exp,
+                                 Op::elu,       Op::add,  Op::sub, Op::mul,  Op::in_domain};
   return has_formula(op) && std::ranges::count(kShort, op) == 0;
 }
 
@@ -163,16 +176,16 @@ bool is_worth_fusing(Op op) {
 
 Tensor input_gradient(const Tape::Entry& entry, size_t which, const Tensor& g) {
   const Op op = entry.primitive.op;
-  if (!is_worth_fusing(op)) return summed_gradient(entry, which, g);
+  if (!is_worth_fusing(op)) return gradient_of(entry, which, g);
   Tensors operands = entry.inputs;
   operands.insert(operands.end(), {entry.output, g});
-  if (Tape::any_would_record(operands)) return summed_gradient(entry, which, g);
+  if (Tape::any_would_record(operands)) return gradient_of(entry, which, g);
 
   // No tape needs the rule's steps, so even in eager mode they run as one kernel.
   const auto rule = [op, which](std::span<const Tensor> x) {
-    return summed_gradient({op, Tensors(x.begin(), x.end() - 2), x.end()[-2]}, which, x.back());
+    return gradient_of({op, Tensors(x.begin(), x.end() - 2), x.end()[-2]}, which, x.back());
   };
-  return evaluate_fused({op, Along{static_cast<int>(which)}}, entry.inputs[which].spec(), operands, rule);
+  return evaluate_fused({op, Along{static_cast<int>(which)}}, g.spec(), operands, rule);
 }
 
 }  // namespace lehr

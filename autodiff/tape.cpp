@@ -2,9 +2,10 @@
 
 #include <lehr/autodiff/creation.h>
 #include <lehr/autodiff/elementwise.h>
-#include <lehr/autodiff/rules.h>
+#include <lehr/autodiff/mask_rules.h>
 #include <lehr/ops/evaluate.h>
 
+#include <optional>
 #include <utility>
 
 namespace lehr {
@@ -22,6 +23,26 @@ class Pause {
  private:
   bool& paused_;
   bool was_paused_;
+};
+
+// The terms of one tensor's gradient, added up.
+struct Total {
+  void add(const Cotangent& term) {
+    if (!term.value.defined()) return;
+    if (!term.mask.matters_at(risk)) {
+      masks.clear();
+    } else if (!value.defined() || !masks.empty()) {
+      masks.push_back(term.mask);
+    }
+    value = value.defined() ? value + term.value : term.value;
+  }
+
+  Cotangent take() { return {std::exchange(value, {}), Mask::any_of(std::exchange(masks, {}))}; }
+
+  Risk risk = Risk::none;
+  bool is_source = false;
+  Tensor value;
+  std::vector<Mask> masks;  // one for each term, or none once a term has had no mask
 };
 
 }  // namespace
@@ -79,47 +100,69 @@ Tensors Tape::gradient(const Tensor& output, const Tensors& sources, const Tenso
 }
 
 Tensors Tape::pull_back(const Tensor& output, const Tensors& sources, const Tensor& cotangent) {
+  Tensors gradients;
+  for (Cotangent& pulled : pull_back(output, sources, {cotangent}, Risk::none))
+    gradients.push_back(std::move(pulled.value));
+  return gradients;
+}
+
+std::vector<Cotangent> Tape::pull_back(const Tensor& output, const Tensors& sources,
+                                       const Cotangent& cotangent, Risk of_sources) {
   require(is_float(output.dtype()), "grad: the function must return f32 or f64, not {}", output.dtype());
-  require(cotangent.spec() == output.spec(), "vjp: the output is {} but the cotangent is {}", output.spec(),
-          cotangent.spec());
+  require(cotangent.value.spec() == output.spec(), "vjp: the output is {} but the cotangent is {}",
+          output.spec(), cotangent.value.spec());
   const Pause pause(paused_);
 
-  std::vector<bool> is_source(slots_.size());
-  for (const Tensor& source : sources) {
-    if (slot_of(source) >= 0) is_source[slot_of(source)] = true;
-  }
-  std::vector<bool> leads_to_source = is_source;
-  const auto is_wanted = [&](const Tensor& tensor) {
+  // Only the sources, and the tensors that lead to one, have a total.
+  std::vector<std::optional<Total>> totals(slots_.size());
+  const auto total_of = [&](const Tensor& tensor) {
     const int slot = slot_of(tensor);
-    return slot >= 0 && leads_to_source[slot];
+    return slot >= 0 && totals[slot] ? &*totals[slot] : nullptr;
   };
-  for (const Entry& entry : entries_) {
-    if (std::ranges::any_of(entry.inputs, is_wanted)) leads_to_source[slot_of(entry.output)] = true;
+  for (const Tensor& source : sources) {
+    if (slot_of(source) >= 0) totals[slot_of(source)] = {.risk = of_sources, .is_source = true};
   }
-
-  Tensors totals(slots_.size());
-  if (is_wanted(output)) totals[slot_of(output)] = cotangent;
-  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-    const int slot = slot_of(entry->output);
-    Tensor g = std::exchange(totals[slot], {});
-    if (!g.defined()) continue;
-    // The rule of a sum gives both operands one tensor, but an enclosing tape must tell their gradients
-    // apart.
-    if (is_source[slot]) totals[slot] = g = renamed(g);
-    const Tensors custom =
-        entry->custom_rule ? (*entry->custom_rule)(entry->inputs, entry->output, g) : Tensors();
-    for (size_t which = 0; which < entry->inputs.size(); ++which) {
-      if (!is_wanted(entry->inputs[which])) continue;
-      const Tensor term = entry->custom_rule ? custom[which] : input_gradient(*entry, which, g);
-      Tensor& total = totals[slot_of(entry->inputs[which])];
-      if (term.defined()) total = total.defined() ? total + term : term;
+  for (const Entry& entry : entries_) {
+    for (const Tensor& input : entry.inputs) {
+      if (const Total* earlier = total_of(input)) {
+        std::optional<Total>& total = totals[slot_of(entry.output)];
+        if (!total) total.emplace();
+        total->risk = std::max(total->risk, risk_after(entry, earlier->risk));
+      }
     }
   }
 
-  Tensors gradients;
-  for (const Tensor& source : sources)
-    gradients.push_back(slot_of(source) >= 0 ? totals[slot_of(source)] : Tensor());
-  return gradients;
+  if (Total* total = total_of(output)) total->add(cotangent);
+  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+    Total* own = total_of(entry->output);
+    if (own == nullptr || !own->value.defined()) continue;
+    Cotangent g = own->take();
+    if (own->is_source) {
+      // The rule of a sum gives both operands one tensor, but an enclosing tape must tell their gradients
+      // apart.
+      g.value = renamed(g.value);
+      own->add(g);
+    }
+    const Tensors custom =
+        entry->custom_rule ? (*entry->custom_rule)(entry->inputs, entry->output, g.value) : Tensors();
+    for (size_t which = 0; which < entry->inputs.size(); ++which) {
+      Total* total = total_of(entry->inputs[which]);
+      if (total == nullptr) continue;
+      total->add(entry->custom_rule ? custom_cotangent(*entry, which, g, custom[which], total->risk)
+                                    : input_cotangent(*entry, which, g, total->risk));
+    }
+  }
+
+  std::vector<Cotangent> pulled;
+  for (const Tensor& source : sources) {
+    const Total* total = total_of(source);
+    pulled.push_back(total != nullptr ? Total(*total).take() : Cotangent());
+  }
+  return pulled;
+}
+
+bool Tape::has_custom_rules() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.custom_rule != nullptr; });
 }
 
 Tensors Tape::followed() const {

@@ -8,6 +8,9 @@
 
 namespace lehr {
 
+struct Cotangent;
+enum class Risk : std::uint8_t;
+
 // Gives the gradient for each input, from the inputs, the output and the output's gradient.
 using CustomRule =
     std::function<Tensors(const Tensors& inputs, const Tensor& output, const Tensor& gradient)>;
@@ -16,6 +19,8 @@ using CustomRule =
 // of ordinary ops, so an enclosing tape records that too: there is nothing more to higher derivatives.
 class Tape {
  public:
+  // With a custom rule, `primitive` is one whose output reads the same elements, or Op::input if none is
+  // known.
   struct Entry {
     Primitive primitive;
     Tensors inputs;
@@ -39,9 +44,13 @@ class Tape {
   Tensors gradient(const Tensor& output, const Tensors& sources, const Tensor& cotangent);
   // The same, but a gradient that is zero is left undefined, and a source need not be followed.
   Tensors pull_back(const Tensor& output, const Tensors& sources, const Tensor& cotangent);
+  // The same with masks (mask.h). A source's own is worked out as for a tensor with that risk.
+  std::vector<Cotangent> pull_back(const Tensor& output, const Tensors& sources, const Cotangent& cotangent,
+                                   Risk of_sources);
 
   // What it watches, and then all that it has seen made from that.
   Tensors followed() const;
+  bool has_custom_rules() const;
 
   // Tells the tapes that follow any of `inputs` how `output` was made.
   static void record(const Primitive& primitive, std::span<const Tensor> inputs, const Tensor& output,

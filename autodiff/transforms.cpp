@@ -2,6 +2,7 @@
 
 #include <lehr/autodiff/creation.h>
 #include <lehr/autodiff/elementwise.h>
+#include <lehr/autodiff/mask.h>
 #include <lehr/autodiff/reductions.h>
 #include <lehr/autodiff/shaping.h>
 
@@ -115,7 +116,7 @@ GradientAndCurvature curvature_along(const Function& f, const Tensor& x, const T
   const Tensors pulled = backward.pull_back(cotangents[0], sources, v);
   const auto add_product = [&](const Tensor& sensitivity, const Tensor& tangent) {
     if (sensitivity.defined() && tangent.defined())
-      curvature = curvature + cast(sum(chain(sensitivity, tangent)), value.dtype());
+      curvature = curvature + cast(sum(sensitivity * tangent), value.dtype());
   };
   for (size_t i = 0; i < values.size(); ++i) {
     if (cotangents[i].defined()) {
@@ -140,8 +141,10 @@ Tensor jacobian(const Function& f, const Tensor& x) {
   const Tensor positions = reshape(arange(value.size()).to(value.device()), value.shape());
   Tensors rows;
   for (int64_t row = 0; row < value.size(); ++row) {
-    const Tensor unit = cast(positions == static_cast<double>(row), value.dtype());
-    rows.push_back(reshape(tape.gradient(value, arguments, unit)[0], {x.size()}));
+    const Tensor is_row = positions == static_cast<double>(row);
+    const Cotangent unit{cast(is_row, value.dtype()), Mask(is_row, Risk::poles)};
+    const Tensor gradient = tape.pull_back(value, arguments, unit, Risk::none)[0].value;
+    rows.push_back(reshape(gradient.defined() ? gradient : zeros_like(x), {x.size()}));
   }
   return reshape(concat(rows, 0), shape);
 }

@@ -6,43 +6,45 @@
 #include <variant>
 
 // X(name, operands). Each has a formula of that name in scalar/formulas-inl.h. Operands broadcast.
-#define LEHR_FORMULA_OPS(X) \
-  X(broadcast, 1)           \
-  X(cast, 1)                \
-  X(neg, 1)                 \
-  X(abs, 1)                 \
-  X(sign, 1)                \
-  X(floor, 1)               \
-  X(exp, 1)                 \
-  X(log, 1)                 \
-  X(log1p, 1)               \
-  X(sqrt, 1)                \
-  X(sin, 1)                 \
-  X(cos, 1)                 \
-  X(tanh, 1)                \
-  X(erf, 1)                 \
-  X(sigmoid, 1)             \
-  X(sigmoid_slope, 1)       \
-  X(softplus, 1)            \
-  X(silu, 1)                \
-  X(silu_slope, 1)          \
-  X(silu_curvature, 1)      \
-  X(gelu, 1)                \
-  X(relu, 1)                \
-  X(elu, 1)                 \
-  X(add, 2)                 \
-  X(sub, 2)                 \
-  X(mul, 2)                 \
-  X(div, 2)                 \
-  X(pow, 2)                 \
-  X(chain, 2)               \
-  X(elu_chain, 2)           \
-  X(minimum, 2)             \
-  X(maximum, 2)             \
-  X(less, 2)                \
-  X(less_equal, 2)          \
-  X(equal, 2)               \
-  X(where, 3)
+#define LEHR_FORMULA_OPS(X)    \
+  X(broadcast, 1)              \
+  X(cast, 1)                   \
+  X(neg, 1)                    \
+  X(abs, 1)                    \
+  X(sign, 1)                   \
+  X(floor, 1)                  \
+  X(in_domain, 1)              \
+  X(exp, 1)                    \
+  X(log, 1)                    \
+  X(log1p, 1)                  \
+  X(sqrt, 1)                   \
+  X(sin, 1)                    \
+  X(cos, 1)                    \
+  X(tanh, 1)                   \
+  X(erf, 1)                    \
+  X(sigmoid, 1)                \
+  X(sigmoid_derivative, 1)     \
+  X(softplus, 1)               \
+  X(silu, 1)                   \
+  X(silu_derivative, 1)        \
+  X(silu_second_derivative, 1) \
+  X(gelu, 1)                   \
+  X(gelu_derivative, 1)        \
+  X(relu, 1)                   \
+  X(elu, 1)                    \
+  X(add, 2)                    \
+  X(sub, 2)                    \
+  X(mul, 2)                    \
+  X(div, 2)                    \
+  X(pow, 2)                    \
+  X(elu_gradient, 2)           \
+  X(minimum, 2)                \
+  X(maximum, 2)                \
+  X(less, 2)                   \
+  X(less_equal, 2)             \
+  X(equal, 2)                  \
+  X(where, 3)                  \
+  X(piecewise, 3)
 
 // X(name). What the attributes leave open, such as a sum's axes, is read off the result's shape.
 #define LEHR_STRUCTURED_OPS(X) \

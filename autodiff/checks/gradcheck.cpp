@@ -18,7 +18,7 @@ Tensor project(const Tensor& x, const Key& key) {
   return sum(x * normal(x.shape(), key, DType::f64).to(x.device()));
 }
 
-CheckResult check_slopes(const MultiFunction& f, const Tensors& inputs, const Key& key, double tolerance) {
+CheckResult check_gradients(const MultiFunction& f, const Tensors& inputs, const Key& key, double tolerance) {
   const auto [value, gradients] = value_and_grad(f, inputs);
   CheckResult result;
   for (size_t which = 0; which < inputs.size(); ++which) {
@@ -33,13 +33,12 @@ CheckResult check_slopes(const MultiFunction& f, const Tensors& inputs, const Ke
       const double numeric = (moved_by(kStep) - moved_by(-kStep)) / (2 * kStep);
       const double analytic = sum(gradients[which] * direction).item();
       // Rounding in the value limits what a difference can resolve.
-      const double scale =
-          sqrt(squared_norm(gradients[which])).item() + std::abs(numeric) + 1e-3 * std::abs(value.item());
+      const double scale = norm(gradients[which]).item() + std::abs(numeric) + 1e-3 * std::abs(value.item());
       const double error = analytic == numeric ? 0 : std::abs(analytic - numeric) / std::max(scale, 1e-6);
       result.merge({error, error <= tolerance
                                ? ""
-                               : fmt::format("input {} has slope {:.8g} but differences give {:.8g}", which,
-                                             analytic, numeric)});
+                               : fmt::format("input {} has derivative {:.8g} but differences give {:.8g}",
+                                             which, analytic, numeric)});
     }
   }
   return result;
@@ -75,9 +74,9 @@ CheckResult gradcheck(const MultiFunction& f, const Tensors& inputs, int order, 
   };
   CheckResult result;
   for (int level = 1; level <= order && result; ++level) {
-    result.merge(check_slopes(scalar_function, reals, key.fold(-level), tolerance));
+    result.merge(check_gradients(scalar_function, reals, key.fold(-level), tolerance));
     if (!result) result.failure = fmt::format("order {}: {}", level, result.failure);
-    // The next order is the slope of a random combination of this order's.
+    // The next order is the gradient of a random combination of this order's.
     scalar_function = [previous = scalar_function, mixing = key.fold(level)](const Tensors& values) {
       const Tensors gradients = grad(previous, values);
       Tensor total = project(gradients[0], mixing);

@@ -11,6 +11,8 @@
 namespace lehr {
 namespace {
 
+using States = std::vector<std::shared_ptr<Variable::State>>;
+
 Traced trace(const Replayer::Function& function, std::span<const Tensor> arguments) {
   Trace trace;
   Tensors placeholders;
@@ -80,6 +82,7 @@ class Replay {
     return std::span(outputs_).first(results);
   }
 
+  const States& state() const { return state_; }
   ProgramStats stats() const { return program_->stats(); }
 
  private:
@@ -93,7 +96,7 @@ class Replay {
     return memory_of(output);
   }
 
-  std::vector<std::shared_ptr<Variable::State>> state_;
+  States state_;
   std::vector<int> assigned_;
   std::vector<std::uint64_t> versions_;
   std::vector<Spec> argument_specs_;
@@ -114,6 +117,7 @@ struct Replayer::Programs {
 
   std::mutex mutex;
   std::list<Replay> recent_first;
+  std::weak_ptr<Variable::State> last_followed;  // saves tracing again only to find the same variable
 };
 
 Replayer::Replayer(Function function, const CompileOptions& options)
@@ -121,17 +125,29 @@ Replayer::Replayer(Function function, const CompileOptions& options)
 
 Replayer::~Replayer() = default;
 
-void Replayer::call(std::span<const Tensor> arguments, const Receiver& receive) {
+bool Replayer::call(std::span<const Tensor> arguments, Predicate is_followed, const Receiver& receive) {
+  if (is_followed(arguments)) return false;
   const std::scoped_lock lock(programs_->mutex);
+  const auto holds_followed = [&](const std::shared_ptr<Variable::State>& state) {
+    if (state == nullptr || !is_followed(std::span(&state->value, 1))) return false;
+    programs_->last_followed = state;
+    return true;
+  };
   std::list<Replay>& replays = programs_->recent_first;
   const auto found = std::ranges::find_if(replays, [&](const Replay& r) { return r.accepts(arguments); });
   if (found != replays.end()) {
+    if (std::ranges::any_of(found->state(), holds_followed)) return false;
     replays.splice(replays.begin(), replays, found);
   } else {
+    if (holds_followed(programs_->last_followed.lock())) return false;
+    Traced traced = trace(function_, arguments);
+    // Such a trace is not kept: the next call may capture another tensor in the followed one's place.
+    if (std::ranges::any_of(traced.state, holds_followed)) return false;
     if (replays.size() == Programs::kMostKept) replays.pop_back();
-    replays.emplace_front(trace(function_, arguments), options_);
+    replays.emplace_front(std::move(traced), options_);
   }
   receive(replays.front().run(arguments));
+  return true;
 }
 
 ProgramStats Replayer::stats() const {

@@ -13,12 +13,14 @@ class Replayer {
  public:
   using Function = std::function<Tensors(std::span<const Tensor>)>;
   using Receiver = std::function<void(std::span<const Tensor>)>;
+  using Predicate = bool (*)(std::span<const Tensor>);
 
   Replayer(Function function, const CompileOptions& options);
   ~Replayer();
 
-  // Hands the results to `receive` rather than returning them, which would allocate.
-  void call(std::span<const Tensor> arguments, const Receiver& receive);
+  // Hands the results to `receive` rather than returning them, which would allocate. Runs nothing and returns
+  // false if `is_followed` holds for anything that the function reads: an argument, a variable or a capture.
+  bool call(std::span<const Tensor> arguments, Predicate is_followed, const Receiver& receive);
 
   // Of the program last called.
   ProgramStats stats() const;

@@ -20,7 +20,7 @@ bool is_constant(const Node& node, double value) {
   return node.op() == Op::constant && node.primitive.get<Number>().value == value;
 }
 
-bool is_commutative(Op op) { return op == Op::add || op == Op::mul || op == Op::chain; }
+bool is_commutative(Op op) { return op == Op::add || op == Op::mul; }
 
 // The operand that an elementwise node hands on unchanged, if any.
 std::optional<int> unchanged_operand(const Graph& graph, const Node& node) {

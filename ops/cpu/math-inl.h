@@ -125,19 +125,54 @@ HWY_INLINE Real cos(Real x) {
   return is_moderate_angle(x) ? hn::Cos(kFloats, x.lanes) : lane_by_lane(x, std::cos);
 }
 
-// The Maclaurin series near zero, and Abramowitz and Stegun's 7.1.26 beyond.
+// The tail beyond a is exp(−a²/2) times a smooth function of t = 1/(1 + 0.3·a). The polynomial interpolates
+// that at Chebyshev's points for a up to 15, to a relative 5e-9.
+HWY_INLINE Real normal_cdf(Real x) {
+  constexpr double kTail[] = {-0.0209846694,
+                              0.114402112,
+                              -0.232835483,
+                              0.197921644,
+                              -0.0844812823,
+                              0.0988308412,
+                              0.0774857707,
+                              0.110423197,
+                              0.119550118,
+                              0.11968775,
+                              0};
+  const Real tail = polynomial(Real(1) / (Real(1) + Real(0.3) * abs(x)), kTail) * exp(Real(-0.5) * x * x);
+  return select(x < Real(0), tail, Real(1) - tail);
+}
+
+// The Maclaurin series near zero, and the normal distribution's tail beyond.
 HWY_INLINE Real erf(Real x) {
   constexpr double kSeries[] = {-1.0 / 75600, 1.0 / 9360, -1.0 / 1320, 1.0 / 216,
                                 -1.0 / 42,    1.0 / 10,   -1.0 / 3,    1};
-  constexpr double kTail[] = {1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592, 0};
   const Real near = Real(1.1283791670955126) * x * polynomial(x * x, kSeries);
-  const Real far =
-      Real(1) - polynomial(Real(1) / (Real(1) + Real(0.3275911) * abs(x)), kTail) * exp(-(x * x));
+  const Real far = Real(1) - Real(2) * normal_cdf(Real(-std::numbers::sqrt2) * abs(x));
   return select(abs(x) < Real(0.75), near, hn::CopySign(far.lanes, x.lanes));
 }
 
+// exp(y·log x) for a finite x > 0. The product magnifies the logarithm's rounding, so this computes in f64,
+// and a result that f32 can hold is exact.
+HWY_INLINE Real positive_power(Real x, Real y) {
+  const hn::ScalableTag<double> doubles;
+  const hn::Half<hn::ScalableTag<float>> half;
+  const auto power = [&](auto base, auto exponent) HWY_ATTR {
+    const auto logarithm = hn::Mul(exponent, hn::Log(doubles, base));
+    const auto bounded = hn::Clamp(logarithm, hn::Set(doubles, -200), hn::Set(doubles, 200));
+    return hn::DemoteTo(half, hn::Exp(doubles, bounded));
+  };
+  return hn::Combine(kFloats,
+                     power(hn::PromoteUpperTo(doubles, x.lanes), hn::PromoteUpperTo(doubles, y.lanes)),
+                     power(hn::PromoteLowerTo(doubles, x.lanes), hn::PromoteLowerTo(doubles, y.lanes)));
+}
+
 HWY_INLINE Real pow(Real x, Real y) {
-  const Real size = select(abs(x) == Real(1) || y == Real(0), Real(1), exp(y * log(abs(x))));
+  // At zeros, infinities and NaN only the sign of y·log|x| matters.
+  const Real growth = y * logarithm_with_edges(abs(x), abs(x) - Real(1));
+  const Real edge = select(Real(0) < growth, Real(kInfinity), select(growth < Real(0), Real(0), growth));
+  const Real size = select(abs(x) == Real(1) || y == Real(0), Real(1),
+                           select(abs(growth) < Real(kInfinity), positive_power(abs(x), y), edge));
   const Real half = y * Real(0.5);
   const Real fractional = select(x < Real(0), select(x == Real(-kInfinity), size, Real(kNan)), size);
   return select(floor(half) == half, size,

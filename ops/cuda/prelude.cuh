@@ -24,7 +24,9 @@ LEHR_FROM_LIBM(sin, sin)
 LEHR_FROM_LIBM(cos, cos)
 LEHR_FROM_LIBM(tanh, tanh)
 LEHR_FROM_LIBM(erf, erf)
-inline float pow(float x, float y) { return ::powf(x, y); }
+LEHR_FROM_LIBM(normal_cdf, normcdf)
+// powf can be a few ulps off even where f32 holds the exact result.
+inline float pow(float x, float y) { return float(::pow(double(x), double(y))); }
 inline double pow(double x, double y) { return ::pow(x, y); }
 inline i128 abs(i128 x) { return x < 0 ? -x : x; }
 inline i128 floor(i128 x) { return x; }

@@ -2,6 +2,7 @@
 #include <lehr/ops/scalar/convert.h>
 
 #include <cmath>
+#include <numbers>
 
 namespace lehr::reference {
 namespace {
@@ -13,6 +14,11 @@ using std::abs, std::floor, std::exp, std::expm1, std::log, std::log1p, std::sqr
 template <class T>
 T select(bool condition, T a, T b) {
   return condition ? a : b;
+}
+
+template <class T>
+T normal_cdf(T x) {
+  return std::erfc(-x / std::numbers::sqrt2_v<T>) / 2;
 }
 
 unsigned mul_high(unsigned a, unsigned b) { return static_cast<unsigned>(std::uint64_t{a} * b >> 32); }

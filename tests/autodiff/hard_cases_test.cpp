@@ -1,14 +1,12 @@
 // Kinds of input on which other engines have gone wrong.
 
 #include <lehr/ops/backend.h>
-#include <support/testing.h>
+#include <support/calculus.h>
 
 namespace lehr::testing {
 namespace {
 
-Tensor derivative(const Function& f, const Tensor& x, int order) {
-  return order == 0 ? f(x) : grad([&](const Tensor& y) { return derivative(f, y, order - 1); }, x);
-}
+using testing::derivative;
 
 double derivative(const Function& f, double x, int order) { return derivative(f, f64(x), order).item(); }
 
@@ -34,6 +32,37 @@ TEST_CASE("logsumexp far from zero") {
   CHECK(logsumexp(log(zeros({3}))).item() == -INFINITY);
 }
 
+TEST_CASE("entries of minus infinity drop out of logsumexp and softmax") {
+  const auto among = [](const Tensor& t) { return stack({t, f64(-INFINITY), f64(0)}, 0); };
+  const auto nested = [](const Tensor& t) {
+    return logsumexp(logsumexp(
+        t * tensor({1, 1, 0}, {3, 1}, DType::f64) + log(tensor({1, 0, 0, 0, 0, 1}, {3, 2}, DType::f64)), 1));
+  };
+  for (int order = 0; order < 4; ++order) {
+    const auto at_one = [&](const Function& f) { return derivative(f, 1, order); };
+    CHECK(at_one([&](const Tensor& t) { return logsumexp(among(t)); }) == near(at_one(softplus)));
+    CHECK(at_one([&](const Tensor& t) { return max(softmax(among(t))); }) == near(at_one(sigmoid)));
+    CHECK(at_one([&](const Tensor& t) { return t - max(log_softmax(among(t))); }) == near(at_one(softplus)));
+    CHECK(at_one(nested) == near(at_one(softplus)));
+  }
+  CHECK_CLOSE(grad([](const Tensor& x) { return logsumexp(x); }, tensor({-INFINITY, 3})), tensor({0, 1}), 0);
+}
+
+TEST_CASE("norm at zero, and where squares overflow or underflow") {
+  const Function total = [](const Tensor& x) { return sum(norm(x, 1)); };
+  for (const double scale : {1.0, 0x1p-140, 1e-30, 1e-11, 1e11, 1e30}) {
+    const Tensor x = scale * tensor({3, -4, 0, 0}, {2, 2});
+    CHECK_CLOSE(norm(x, 1), scale * tensor({5, 0}), 2e-7);
+    CHECK_CLOSE(grad(total, x), tensor({0.6, -0.8, 0, 0}, {2, 2}), 2e-7);
+  }
+  CHECK(norm(tensor({3e300, 4e300}, DType::f64)).item() == near(5e300));
+  CHECK(norm(tensor({3, 4}, DType::i64)).item() == 5);
+  CHECK(norm(zeros({0})).item() == 0);
+  CHECK(norm(tensor({1, -INFINITY})).item() == INFINITY);
+  CHECK(std::isnan(norm(tensor({1, NAN})).item()));
+  CHECK_CLOSE(hessian([](const Tensor& x) { return maximum(norm(x), 1e-3); }, zeros({2})), zeros({2, 2}), 0);
+}
+
 TEST_CASE("powers at zero") {
   CHECK(derivative([](const Tensor& x) { return pow(x, 4); }, 0, 5) == 0);
   CHECK(derivative([](const Tensor& x) { return pow(x, f64(4)); }, 0, 5) == 0);
@@ -46,10 +75,10 @@ TEST_CASE("powers at zero") {
 
 TEST_CASE("a Gaussian kernel's mixed Hessian where its arguments meet") {
   const Tensor point = tensor({0.3, -1, 2}, DType::f64);
-  const auto slope_in_a = [&](const Tensor& b) {
+  const auto gradient_in_a = [&](const Tensor& b) {
     return grad([&](const Tensor& a) { return exp(-squared_norm(a - b)); }, point);
   };
-  CHECK_CLOSE(jacobian(slope_in_a, point), 2 * eye(3), 0);
+  CHECK_CLOSE(jacobian(gradient_in_a, point), 2 * eye(3), 0);
 }
 
 TEST_CASE("an unselected branch gives no NaN, at any order, compiled or not") {
@@ -108,10 +137,10 @@ TEST_CASE("pixels that no window reaches have no gradient") {
     const auto total = [&](const Tensor& x) {
       return sum(conv2d(x, ones({filters, 5, 5, 1}), {.stride = 3, .padding = 1}));
     };
-    const Tensor slope = grad(total, ones({1, 14, 14, 1}));
-    CHECK(squared_norm(slice(slope, 1, 13, 14)).item() == 0);
-    CHECK(squared_norm(slice(slope, 2, 13, 14)).item() == 0);
-    CHECK(min(slice(slice(slope, 1, 0, 13), 2, 0, 13)).item() == filters);
+    const Tensor gradient = grad(total, ones({1, 14, 14, 1}));
+    CHECK(squared_norm(slice(gradient, 1, 13, 14)).item() == 0);
+    CHECK(squared_norm(slice(gradient, 2, 13, 14)).item() == 0);
+    CHECK(min(slice(slice(gradient, 1, 0, 13), 2, 0, 13)).item() == filters);
   }
 }
 

@@ -30,10 +30,10 @@ TEST_CASE("curvature_along sees through sums that share a gradient, and respects
   };
   CHECK(at_three([](const Tensor& x) { return square(square(x) + x * x + x); }) == 2 * 13 * 13 + 2 * 21 * 4);
   CHECK(at_three([&](const Tensor& x) { return cube({2 * x}); }) == 8 * 18);
-  const MultiFunction given_its_slope = custom_op(
+  const MultiFunction given_its_derivative = custom_op(
       "cube", [](const Tensors& x) { return pow(x[0], 3); },
       [](const Tensors& x, const Tensor&, const Tensor& g) { return Tensors{g * x[1], Tensor()}; });
-  CHECK(at_three([&](const Tensor& x) { return given_its_slope({x, 3 * x * x}); }) == 18);
+  CHECK(at_three([&](const Tensor& x) { return given_its_derivative({x, 3 * x * x}); }) == 18);
   CHECK(at_three([](const Tensor& x) { return x * x * stop_gradient(x); }) == 6);
   CHECK(at_three([](const Tensor& x) { return where(x > 5, sqrt(x - 3), x * x); }) == 2);
   CHECK(at_three([](const Tensor& x) { return x; }) == 0);
@@ -80,6 +80,47 @@ TEST_CASE("a custom op is differentiable to any order, and compiles") {
   CHECK_PASSES(gradcheck(f, normal({5}, Key(0)), 4));
   // At the kink of abs, only the rule can know this.
   CHECK(compile([&](const Tensor& x) { return hessian(f, x); })(scalar(0)).item() == 1);
+}
+
+TEST_CASE("a compiled function is replayed under a tape that follows nothing it reads") {
+  const Variable weight(scalar(2));
+  int runs = 0;
+  const auto f = compile([&](const Tensor& x) {
+    ++runs;
+    return weight * x;
+  });
+  for (int call = 0; call < 3; ++call) {
+    CHECK(grad([&](const Tensor& y) { return y * f(scalar(3)) + f(stop_gradient(y)); }, scalar(1)).item() ==
+          6);
+  }
+  CHECK(runs == 1);
+  CHECK(f.stats().kernels == 1);
+}
+
+TEST_CASE("a tape sees inside a compiled function that reads what it follows") {
+  for (const bool warm : {false, true}) {
+    const Variable weight(scalar(2));
+    const Tensor captured = scalar(5);
+    const auto f = compile([&](const Tensor& x) { return weight * captured * x; });
+    if (warm) CHECK(f(scalar(3)).item() == 30);
+    for (int call = 0; call < 2; ++call) {
+      CHECK(grad(f, scalar(3)).item() == 10);
+      CHECK(value_and_grad([&] { return f(scalar(3)); }, {weight}).gradient[0].item() == 15);
+      Tape tape;
+      tape.watch(captured);
+      CHECK(tape.gradient(f(scalar(3)), {captured})[0].item() == 6);
+    }
+    CHECK(f(scalar(3)).item() == 30);
+  }
+  Tensor latest;
+  const auto squared = compile([&] { return latest * latest; });
+  for (const double x : {3, 4}) {
+    const auto through_capture = [&](const Tensor& y) {
+      latest = y;
+      return squared();
+    };
+    CHECK(grad(through_capture, scalar(x)).item() == 2 * x);
+  }
 }
 
 TEST_CASE("gradcheck finds the order at which a rule goes wrong") {

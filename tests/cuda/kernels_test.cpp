@@ -1,6 +1,7 @@
 // What the op table's small, tame inputs do not reach.
 
 #include <cuda/gpu_testing.h>
+#include <support/calculus.h>
 
 #include <limits>
 #include <random>
@@ -109,7 +110,8 @@ TEST_CASE("the GPU treats infinities, NaN and ties as the reference does") {
                        silu(x),
                        elu(x),
                        sign(x),
-                       chain(column, x),
+                       gelu(x),
+                       pow(column, x),
                        maximum(column, x),
                        column < x,
                        column == x,
@@ -119,6 +121,16 @@ TEST_CASE("the GPU treats infinities, NaN and ties as the reference does") {
                        argmax(minimum(column, x), 0)};
       },
       {edges}, 1e-6);
+}
+
+TEST_CASE("the GPU's formulas and their derivatives have a small relative error") {
+  ON_THE_GPU();
+  dry_run([] { formula_errors(DType::f32), formula_errors(DType::f64), pow_error(); });
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    for (const auto& [name, error] : formula_errors(dtype))
+      CHECK_MESSAGE(error <= 8, fmt::format("{} in {}", name, dtype));
+  }
+  CHECK(pow_error() <= 1);
 }
 
 TEST_CASE("integers on the GPU are exact and saturate") {

@@ -1,4 +1,4 @@
-#include <support/testing.h>
+#include <support/calculus.h>
 
 #include <cfloat>
 
@@ -46,12 +46,27 @@ TEST_CASE("vector formulas are right to a few ulps everywhere, infinities and Na
   }
 }
 
+TEST_CASE("each formula and its derivatives have a small relative error, in the tails and near zero") {
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    for (const auto& [name, error] : formula_errors(dtype))
+      CHECK_MESSAGE(error <= 4, fmt::format("{} in {}", name, dtype));
+  }
+  CHECK(gelu(scalar(-5.25)).item() == near(-3.9926043e-7, 1e-6));
+  CHECK(gelu(scalar(-7)).item() == near(-8.9586878e-12, 1e-6));
+  CHECK(gelu(f64(-9.5)).item() == near(-9.96978932e-21));
+}
+
+TEST_CASE("pow is exact where f32 holds the result, and otherwise within an ulp") {
+  CHECK(pow(tensor({8, 7}), tensor({5, 1})).values() == std::vector<double>{32768, 7});
+  CHECK(pow_error() <= 1);
+}
+
 TEST_CASE("two-operand formulas follow the C library at the edges") {
   const Tensor a = unsqueeze(awkward_values(), 1);
   const Tensor b = awkward_values();
   using Binary = Tensor (*)(const Operand&, const Operand&);
-  for (const Binary f : std::initializer_list<Binary>{pow, minimum, maximum, chain, operator/, operator<=, operator==}) {
-    check_each(f(a, b), f(a.to(Device::reference), b.to(Device::reference)), 2e-5);
+  for (const Binary f : std::initializer_list<Binary>{pow, minimum, maximum, operator/, operator<=, operator==}) {
+    check_each(f(a, b), f(a.to(Device::reference), b.to(Device::reference)), 2e-7);
   }
 }
 

@@ -20,8 +20,11 @@ LEHR_LIBM(sin)
 LEHR_LIBM(cos)
 LEHR_LIBM(tanh)
 LEHR_LIBM(erf)
-extern "C" float powf(float, float);
+LEHR_LIBM(erfc)
 extern "C" double pow(double, double);
+
+inline double normcdf(double x) { return erfc(x * -0.7071067811865476) / 2; }
+inline float normcdff(float x) { return static_cast<float>(normcdf(x)); }
 
 inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned long long>(a) * b >> 32; }
 
