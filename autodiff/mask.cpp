@@ -57,13 +57,11 @@ bool Mask::contains(const Mask& other) const {
 }
 
 Mask Mask::any_of(std::vector<Mask> masks) {
-  Risk least = Risk::poles;
   std::vector<Mask> distinct;
   while (!masks.empty()) {
     Mask mask = std::move(masks.back());
     masks.pop_back();
     if (mask.is_full()) return mask;
-    least = std::min(least, mask.least_risk());
     if (distinct.size() < kMostCompared) {
       if (std::ranges::any_of(distinct, [&](const Mask& kept) { return kept.contains(mask); })) continue;
       if (std::ranges::any_of(distinct, [&](const Mask& kept) { return kept.splits_like(mask); })) {
@@ -75,10 +73,10 @@ Mask Mask::any_of(std::vector<Mask> masks) {
     distinct.push_back(std::move(mask));
   }
   if (distinct.empty()) return {};
-  if (distinct.size() == 1 && distinct[0].least_risk() == least) return distinct[0];
-  Tensor selected = distinct[0].selected();
-  for (const Mask& mask : std::span(distinct).subspan(1)) selected = selected | mask.selected();
-  return {selected, least};
+  Mask all = distinct[0];
+  for (const Mask& mask : std::span(distinct).subspan(1))
+    all = Mask(all.selected() | mask.selected(), std::min(all.least_risk(), mask.least_risk()));
+  return all;
 }
 
 Tensor Mask::applied_to(const Tensor& x) const {

@@ -185,7 +185,9 @@ TEST_CASE("masks cost the layers of an ordinary network nothing") {
   CHECK(per_layer(silu, square) == 0);
   CHECK(per_layer(relu, square) == 5);  // the rule, its transpose, the rule again, and two comparisons
   CHECK(per_layer(silu, [](const Tensor& h) { return slice(log_softmax(h), 1, 0, 1); }) == 0);
-  CHECK(per_layer(silu, [](const Tensor& h) { return where(abs(h) < 1, h * h / 2, abs(h) - 0.5); }) == 0);
+  const Function huber = [](const Tensor& h) { return where(abs(h) < 1, h * h / 2, abs(h) - 0.5); };
+  CHECK(per_layer(silu, huber) == 0);
+  CHECK(per_layer(silu, [&](const Tensor& h) { return slice(huber(exp(h)), 1, 0, 1); }) == 0);
   CHECK(per_layer(silu, [](const Tensor& h) { return where(h < 0, exp(h), where(h < 1, 1 + h, 2 * h)); }) ==
         0);
 }
