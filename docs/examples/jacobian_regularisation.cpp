@@ -24,7 +24,7 @@ Tensor exact_penalty(const Function& logits, const Tensor& x) {
 // The same on average, from one pass: a random unit vector sees a share of 1/classes.
 Tensor random_penalty(const Function& logits, const Tensor& x, const Key& key) {
   const Tensor v = normal({x.size(0), kClasses}, key);
-  return kClasses * mean(projected(logits, x, v / sqrt(squared_norm(v, 1, Keep::dims))));
+  return kClasses * mean(projected(logits, x, v / norm(v, 1, Keep::dims)));
 }
 
 struct Result {

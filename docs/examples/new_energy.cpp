@@ -26,7 +26,7 @@ int main() {
   Trainer trainer(recipe, ring);
   while (trainer.steps_done() < recipe.steps) trainer.step();
 
-  const Tensor radius = sqrt(squared_norm(sample(trainer.model(), 500, Key(2)), 1));
+  const Tensor radius = norm(sample(trainer.model(), 500, Key(2)), 1);
   const double miss = mean(abs(radius - 1)).item();
   fmt::print("samples lie {:.3f} from the ring, on average\n", miss);
   return miss < 0.1 ? 0 : 1;

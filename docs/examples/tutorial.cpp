@@ -10,7 +10,7 @@ int main() {
   fmt::print("{}\n{}\n", table, sum(table, 1));
 
   const Function f = [](const Tensor& y) { return sum(y * sin(y)); };
-  const Tensor slope = grad(f, x);
+  const Tensor gradient = grad(f, x);
   const Tensor curvature = grad([&](const Tensor& y) { return sum(grad(f, y)); }, x);
 
   const Parameters parameters(Key(0));
@@ -27,6 +27,6 @@ int main() {
   const auto jitter = compile([&](const Tensor& y) { return y + normal_like(y, generator.next()); });
 
   const double error =
-      max(abs(slope - (sin(x) + x * cos(x))) + abs(curvature - (2 * cos(x) - x * sin(x)))).item();
+      max(abs(gradient - (sin(x) + x * cos(x))) + abs(curvature - (2 * cos(x) - x * sin(x)))).item();
   return error < 1e-5 && loss().item() < 0.01 && jitter(x).values() != jitter(x).values() ? 0 : 1;
 }
