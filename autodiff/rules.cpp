@@ -35,10 +35,10 @@ Tensor gelu_second_derivative(const Tensor& x) {
   return std::numbers::inv_sqrtpi / std::numbers::sqrt2 * exp(-0.5 * squared) * (2 - squared);
 }
 
-// g·b·aᵇ⁻¹. A negative power underflows before g·y/a does, and a⁰ is constant even at 0.
+// g·b·aᵇ⁻¹. A negative power underflows before g/a·y does, and a⁰ is constant even at 0.
 Tensor base_gradient(const Tensor& g, const Tensor& a, const Tensor& b, const Tensor& y) {
   const Tensor lowered = b - 1 + ((a == 0) & (b == 0));
-  return piecewise((b < 0) | !is_finite(a), g * y / a * b, g * (b * pow(a, lowered)));
+  return piecewise((b < 0) | !is_finite(a), b * (g / a * y), g * (b * pow(a, lowered)));
 }
 
 // g·aᵇ·log a. At a = 0 it and each of its derivatives is 0 or infinite, as for a slightly lower power.

@@ -6,8 +6,10 @@ namespace {
 TEST_CASE("two ranks on one GPU sum their gradients through the host") {
   if (!has_gpu() || !has_mpi()) return;
   const TempFolder folder;
+  // A round Gaussian's axes have gradients of mere rounding, which Adam would magnify.
   const std::string train =
-      "lehr train gaussian --data moons --steps 5 --batch 7 --preview 0 --device cuda:0 --out ";
+      "lehr train gaussian --data moons --optimizer sgd --steps 5 --batch 7 --preview 0 --device cuda:0 "
+      "--out ";
   const Outcome outcome =
       run_program(folder, train + "one && LEHR_NCCL=0 \"$LEHR_MPIRUN\" -n 2 " + train + "two");
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
