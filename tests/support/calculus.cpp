@@ -11,7 +11,10 @@ using Real = long double;
 Jet power(Real x, Real b) {
   Jet result{};
   Real factor = 1;
-  for (int k = 0; k < 4 && factor != 0; factor *= b - k++) result[k] = factor * std::pow(x, b - k);
+  for (int k = 0; k < 4; ++k) {
+    if (factor != 0) result[k] = factor * std::pow(x, b - k);
+    factor *= b - k;
+  }
   return result;
 }
 
@@ -39,8 +42,11 @@ Jet stretched(Real value, Real height, Real width, const Jet& f) {
 
 Tensor arguments(DType dtype) {
   std::vector<double> values;
-  for (double size = 1e-30; size < 1e30; size *= size > 1e-3 && size < 1e3 ? 1.02 : 3)
+  double size = 1e-30;
+  while (size < 1e30) {
     values.insert(values.end(), {size, -size});
+    size *= size > 1e-3 && size < 1e3 ? 1.02 : 3;
+  }
   return tensor(values, dtype);
 }
 
