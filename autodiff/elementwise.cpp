@@ -26,9 +26,9 @@ DType common_dtype(const char* op, const Operand& a, const Operand& b) {
     return at_least(whole ? Domain::numbers : Domain::reals, left);
   }
   const DType right = b.tensor().dtype();
-  require(left == right || !is_float(left) || !is_float(right), "{}: cannot mix {} and {}: cast one of them",
-          op, left, right);
-  return std::min(left, right);
+  const std::optional<DType> common = promote_types(left, right);
+  if (!common) fail("{}: cannot mix {} and {}: cast one of them", op, left, right);
+  return *common;
 }
 
 Tensor tensor_of(const Operand& operand, DType dtype, Device device) {

@@ -140,9 +140,7 @@ Tensor gradient_of(const Tape::Entry& entry, size_t which, const Tensor& g) {
     case Op::uniform:
     case Op::normal:
     case Op::input:
-    case Op::pack_weights:
-    case Op::unfold:
-    case Op::fold: break;
+    case Op::custom: break;
   }
   return {};
 }

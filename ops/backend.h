@@ -2,9 +2,11 @@
 
 #include <lehr/ops/compile/options.h>
 #include <lehr/ops/device.h>
+#include <lehr/ops/guards.h>
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 namespace lehr {
 
@@ -41,7 +43,9 @@ class Buffer {
  private:
   Backend& backend_;
   size_t bytes_;
-  void* data_;
+  size_t margin_;  // for guard bytes, on each side
+  std::byte* data_;
+  std::optional<Guard> guard_;
 };
 
 struct MemoryUse {

@@ -1,6 +1,7 @@
 #include <lehr/ops/primitives.h>
 
 #include <fmt/format.h>
+#include <lehr/ops/compile/custom_op.h>
 
 #include <bit>
 
@@ -9,7 +10,7 @@ namespace lehr {
 const char* name_of(Op op) {
 #define LEHR_NAME(name, ...) #name,
   static constexpr std::array kNames = {LEHR_FORMULA_OPS(LEHR_NAME) LEHR_STRUCTURED_OPS(LEHR_NAME) "input",
-                                        "pack_weights", "unfold", "fold"};
+                                        "custom"};
 #undef LEHR_NAME
   return kNames[static_cast<int>(op)];
 }
@@ -19,5 +20,7 @@ std::string format_as(const Extent& extent) { return fmt::format("{}x{}", extent
 bool Number::operator==(const Number& other) const {
   return std::bit_cast<int64_t>(value) == std::bit_cast<int64_t>(other.value);
 }
+
+bool Custom::operator==(const Custom& other) const { return op->equals(*other.op); }
 
 }  // namespace lehr

@@ -2,6 +2,7 @@
 
 #include <lehr/ops/shape.h>
 
+#include <memory>
 #include <string_view>
 #include <variant>
 
@@ -74,9 +75,7 @@ enum class Op : std::uint8_t {
   LEHR_FORMULA_OPS(LEHR_ENUMERATOR) LEHR_STRUCTURED_OPS(LEHR_ENUMERATOR)
   // The rest appear in graphs only, never on a tape.
   input,
-  pack_weights,
-  unfold,  // images to the [N, H, W, kernel rows, kernel columns, C] values that a convolution reads
-  fold,    // its transpose
+  custom,  // a backend's own: see compile/custom_op.h
 };
 #undef LEHR_ENUMERATOR
 
@@ -127,16 +126,6 @@ struct Convolution {
   bool operator==(const Convolution&) const = default;
 };
 
-// A convolution that the CPU has chosen to compute with Winograd's algorithm.
-struct Winograd {
-  Op op = Op::conv;
-  int64_t stride = 1;
-  Extent padding = 0;
-  Extent kernel = 3;
-  bool transformed = false;  // whether pack_weights has transformed the kernel, or only laid it out
-  bool operator==(const Winograd&) const = default;
-};
-
 // pool sums each window and spread is its transpose; both multiply by `scale`.
 struct Window {
   Extent size = 1;
@@ -152,8 +141,15 @@ struct Number {
   bool operator==(const Number& other) const;
 };
 
+class CustomOp;
+
+struct Custom {
+  std::shared_ptr<const CustomOp> op;
+  bool operator==(const Custom& other) const;
+};
+
 using Attributes =
-    std::variant<std::monostate, Number, Axes, Region, Along, Transposed, Convolution, Winograd, Window>;
+    std::variant<std::monostate, Number, Axes, Region, Along, Transposed, Convolution, Window, Custom>;
 
 struct Primitive {
   Primitive(Op kind, const Attributes& settings = {}) : op(kind), attributes(settings) {}

@@ -1,6 +1,7 @@
 #include <lehr/ops/compile/arena.h>
 
 #include <lehr/ops/compile/program.h>
+#include <lehr/ops/guards.h>
 
 #include <map>
 #include <optional>
@@ -12,15 +13,39 @@ namespace {
 // Best fit over the gaps in an arena that grows at its end.
 class Space {
  public:
-  size_t take(size_t bytes) {
-    bytes = padded(bytes);
+  explicit Space(size_t margin) : margin_(margin) {}
+
+  Place take(size_t bytes) { return {true, take_gap(padded(bytes)) + margin_, bytes}; }
+
+  // Memory that no earlier step writes to.
+  Place take_fresh(size_t bytes) { return {true, grow(padded(bytes)) + margin_, bytes}; }
+
+  void give_back(const Place& place) {
+    if (padded(place.bytes) == 0) return;
+    auto gap = gaps_.emplace(place.position - margin_, padded(place.bytes)).first;
+    if (gap != gaps_.begin() && std::prev(gap)->first + std::prev(gap)->second == gap->first) --gap;
+    while (std::next(gap) != gaps_.end() && gap->first + gap->second == std::next(gap)->first) {
+      gap->second += std::next(gap)->second;
+      gaps_.erase(std::next(gap));
+    }
+  }
+
+  size_t size() const { return size_; }
+  bool is_guarded() const { return margin_ > 0; }
+
+ private:
+  size_t padded(size_t bytes) const { return round_up(static_cast<int64_t>(bytes), 64) + 2 * margin_; }
+
+  size_t grow(size_t bytes) { return std::exchange(size_, size_ + bytes); }
+
+  size_t take_gap(size_t bytes) {
     auto best = gaps_.end();
     for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
       if (gap->second >= bytes && (best == gaps_.end() || gap->second < best->second)) best = gap;
     }
     if (best == gaps_.end()) {
       const bool ends_in_gap = !gaps_.empty() && gaps_.rbegin()->first + gaps_.rbegin()->second == size_;
-      if (!ends_in_gap) return take_fresh(bytes);
+      if (!ends_in_gap) return grow(bytes);
       best = std::prev(gaps_.end());
       size_ = best->first + bytes;
     }
@@ -30,24 +55,7 @@ class Space {
     return offset;
   }
 
-  // Memory that no earlier step writes to.
-  size_t take_fresh(size_t bytes) { return std::exchange(size_, size_ + padded(bytes)); }
-
-  void give_back(size_t offset, size_t bytes) {
-    if (bytes == 0) return;
-    auto gap = gaps_.emplace(offset, padded(bytes)).first;
-    if (gap != gaps_.begin() && std::prev(gap)->first + std::prev(gap)->second == offset) --gap;
-    while (std::next(gap) != gaps_.end() && gap->first + gap->second == std::next(gap)->first) {
-      gap->second += std::next(gap)->second;
-      gaps_.erase(std::next(gap));
-    }
-  }
-
-  size_t size() const { return size_; }
-
- private:
-  static size_t padded(size_t bytes) { return round_up(static_cast<int64_t>(bytes), 64); }
-
+  size_t margin_;                  // for guard bytes, on each side of a place
   std::map<size_t, size_t> gaps_;  // offset to length
   size_t size_ = 0;
 };
@@ -55,7 +63,11 @@ class Space {
 class Planner {
  public:
   Planner(const Graph& graph, std::span<const Step> steps, bool reuse)
-      : graph_(graph), steps_(steps), reuse_(reuse), values_(graph.size()) {
+      : graph_(graph),
+        steps_(steps),
+        reuse_(reuse),
+        values_(graph.size()),
+        space_(graph.nodes.empty() ? 0 : guard_bytes(graph.nodes.back().spec.device)) {
     for (int index = 0; index < std::ssize(steps); ++index) {
       for (const int id : steps[index].outputs) values_[id].written = index;
     }
@@ -79,6 +91,7 @@ class Planner {
     MemoryPlan plan;
     for (int index = 0; index < std::ssize(steps_); ++index) plan.steps.push_back(place_step(index));
     plan.bytes = space_.size();
+    plan.guarded = space_.is_guarded();
     for (int input = 0; input < std::ssize(graph_.inputs); ++input) {
       for (int output = 0; output < std::ssize(graph_.outputs); ++output) {
         if (can_share(graph_.inputs[input], graph_.outputs[output])) plan.overwritable.emplace(input, output);
@@ -116,7 +129,7 @@ class Planner {
     Value& output = value(id);
     if (output.place) return;
     if (step.state_only && output.read_every_run) {
-      output.place = {true, space_.take_fresh(graph_[id].spec.bytes())};
+      output.place = space_.take_fresh(graph_[id].spec.bytes());
       return;
     }
     output.returnable = reuse_;
@@ -127,7 +140,7 @@ class Planner {
         return;
       }
     }
-    output.place = {true, space_.take(graph_[id].spec.bytes())};
+    output.place = space_.take(graph_[id].spec.bytes());
   }
 
   StepPlaces place_step(int index) {
@@ -136,14 +149,14 @@ class Planner {
     StepPlaces places;
     if (const size_t bytes = step.kernel->workspace_bytes(); bytes > 0) {
       places.workspace = space_.take(bytes);
-      space_.give_back(places.workspace, bytes);
+      space_.give_back(places.workspace);
     }
     for (const auto* ids : {&step.inputs, &step.outputs}) {
       for (const int id : *ids) {
         Value& operand = value(id);
         places.operands.push_back(operand.place.value());
         if (operand.last_read <= index && std::exchange(operand.returnable, false)) {
-          space_.give_back(places.operands.back().position, graph_[id].spec.bytes());
+          space_.give_back(places.operands.back());
         }
       }
     }

@@ -3,17 +3,9 @@
 #include <lehr/ops/compile/cost.h>
 
 #include <map>
-#include <optional>
 
 namespace lehr {
-namespace {
 
-struct Slicing {
-  std::vector<bool> reads_rows;  // for each operand; the others are read whole
-  bool sums = false;
-};
-
-// How a node can be computed from slices of the first axis, if it can.
 std::optional<Slicing> slicing_of(const Graph& graph, const Node& node) {
   if (node.inputs.empty()) return std::nullopt;
   const Shape& first = graph.input_of(node, 0).shape();
@@ -29,8 +21,7 @@ std::optional<Slicing> slicing_of(const Graph& graph, const Node& node) {
 
   if (has_formula(node.op())) return matching;
   switch (node.op()) {
-    case Op::unfold:
-    case Op::fold:
+    case Op::custom: return custom_op_of(node)->slicing(graph, node);
     case Op::reshape: return Slicing{{true}};
     case Op::sum: return matching.reads_rows[0] ? matching : Slicing{{true}, true};
     case Op::max:
@@ -55,6 +46,8 @@ std::optional<Slicing> slicing_of(const Graph& graph, const Node& node) {
     default: return std::nullopt;
   }
 }
+
+namespace {
 
 // A 1×1 convolution, or a layer applied to every token, has many rows per example: look through its reshape.
 int64_t examples_in(const Graph& graph, const Node& node) {
@@ -99,7 +92,8 @@ void BatchSplit::classify(int id) {
   const Node& node = graph_[id];
   const bool follows =
       std::ranges::any_of(node.inputs, [&](int input) { return phases_[input] != Phase::before; });
-  if (!follows && flops_of(graph_, node) == 0 && node.op() != Op::unfold) return;
+  // The loop starts at a product, or at a backend's preparation for one.
+  if (!follows && flops_of(graph_, node) == 0 && node.op() != Op::custom) return;
   phases_[id] = follows ? Phase::after : Phase::before;
 
   // The terms of a gradient go straight into one total.

@@ -1,8 +1,11 @@
 #pragma once
 
-#include <lehr/ops/compile/graph.h>
+#include <lehr/ops/compile/custom_op.h>
 
 namespace lehr {
+
+// Nothing if the node needs the whole batch at once.
+std::optional<Slicing> slicing_of(const Graph& graph, const Node& node);
 
 // The part of a graph that treats examples independently, and so can run on a slice of the batch at a time.
 // What it makes is either rows, each from one slice, or a sum over all slices.

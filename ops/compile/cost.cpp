@@ -1,30 +1,34 @@
 #include <lehr/ops/compile/cost.h>
 
 #include <fmt/ranges.h>
+#include <lehr/ops/compile/custom_op.h>
 
 namespace lehr {
+
+double ConvShapes::flops() const {
+  return 2.0 * static_cast<double>(output.range(0, 3).product()) * static_cast<double>(kernel.product());
+}
 
 ConvShapes conv_shapes(const Graph& graph, const Node& node) {
   const Shape& first = graph.input_of(node, 0).shape();
   const Shape& second = graph.input_of(node, 1).shape();
-  ConvShapes shapes = node.op() == Op::conv              ? ConvShapes{first, second, node.shape()}
-                      : node.op() == Op::conv_input_grad ? ConvShapes{node.shape(), second, first}
-                                                         : ConvShapes{first, node.shape(), second};
-  if (const auto* winograd = std::get_if<Winograd>(&node.primitive.attributes)) {
-    shapes.kernel = {shapes.output[3], winograd->kernel.height, winograd->kernel.width, shapes.input[3]};
-  }
-  return shapes;
+  return node.op() == Op::conv              ? ConvShapes{first, second, node.shape()}
+         : node.op() == Op::conv_input_grad ? ConvShapes{node.shape(), second, first}
+                                            : ConvShapes{first, node.shape(), second};
+}
+
+ProductSizes product_sizes(const Graph& graph, const Node& node) {
+  const Shape& result = node.shape();
+  const int64_t depth = graph.input_of(node, 0).shape()[node.primitive.get<Transposed>().left ? -2 : -1];
+  return {result.range(0, result.rank() - 2).product(), result[-2], depth, result[-1]};
 }
 
 double flops_of(const Graph& graph, const Node& node) {
-  if (node.op() == Op::matmul) {
-    const int64_t depth = graph.input_of(node, 0).shape()[node.primitive.get<Transposed>().left ? -2 : -1];
-    return 2.0 * static_cast<double>(node.spec.elements()) * static_cast<double>(depth);
-  }
-  if (!is_convolution(node.op())) return 0;
-  const ConvShapes shapes = conv_shapes(graph, node);
-  return 2.0 * static_cast<double>(shapes.output.range(0, 3).product()) *
-         static_cast<double>(shapes.kernel.product());
+  if (const CustomOp* custom = custom_op_of(node)) return custom->flops(graph, node);
+  if (is_convolution(node.op())) return conv_shapes(graph, node).flops();
+  if (node.op() != Op::matmul) return 0;
+  return 2.0 * static_cast<double>(node.spec.elements()) *
+         static_cast<double>(product_sizes(graph, node).depth);
 }
 
 double bytes_moved_by(const Group& group) {
@@ -39,8 +43,8 @@ std::string label_of(const Group& group) {
   if (!has_formula(last.op())) {
     std::vector<Shape> operands;
     for (const int id : group.graph.inputs) operands.push_back(group.graph[id].shape());
-    const bool winograd = std::holds_alternative<Winograd>(last.primitive.attributes);
-    return fmt::format("{}{} {} > {}", winograd ? "winograd " : "", name_of(last.op()),
+    const CustomOp* custom = custom_op_of(last);
+    return fmt::format("{} {} > {}", custom != nullptr ? custom->name() : name_of(last.op()),
                        operands.empty() ? std::string() : to_string(operands[0]), last.shape());
   }
   std::vector<const char*> names;

@@ -11,9 +11,21 @@ struct ConvShapes {
   Shape input;
   Shape kernel;
   Shape output;
+
+  double flops() const;
 };
 
 ConvShapes conv_shapes(const Graph& graph, const Node& node);
+
+// Of `count` products of a rows × depth matrix and a depth × columns one.
+struct ProductSizes {
+  int64_t count;
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+};
+
+ProductSizes product_sizes(const Graph& graph, const Node& node);
 
 // Of a product or convolution done the plain way, however it is really computed; 0 for other nodes.
 double flops_of(const Graph& graph, const Node& node);

@@ -1,11 +1,27 @@
 #include <lehr/ops/compile/program.h>
 
 #include <lehr/ops/compile/cost.h>
+#include <lehr/ops/guards.h>
 #include <lehr/ops/profile.h>
 
+#include <forward_list>
 #include <set>
 
 namespace lehr {
+namespace {
+
+// Places are shared over time, so their guards last for one step. The caller's operands have their own.
+std::forward_list<Guard> guards_for(const StepPlaces& places, std::byte* arena, std::string_view label) {
+  std::forward_list<Guard> guards;
+  const auto guard = [&](const Place& place) {
+    if (place.in_arena && place.bytes > 0) guards.emplace_front(arena + place.position, place.bytes, label);
+  };
+  std::ranges::for_each(places.operands, guard);
+  guard(places.workspace);
+  return guards;
+}
+
+}  // namespace
 
 Step::Step(std::vector<int> reads, std::vector<int> writes, KernelPtr prepared)
     : kernel(std::move(prepared)), inputs(std::move(reads)), outputs(std::move(writes)) {}
@@ -46,7 +62,8 @@ void Program::run(void* const* operands, void* arena, bool state_changed) const 
     std::ranges::transform(places.operands, pointers.begin(), [&](const Place& place) -> void* {
       return place.in_arena ? base + place.position : operands[place.position];
     });
-    const Operands memory{pointers.data(), base + places.workspace};
+    const Operands memory{pointers.data(), base + places.workspace.position};
+    const auto guards = plan_.guarded ? guards_for(places, base, step.label) : std::forward_list<Guard>();
     if (profile != nullptr && step.kernel->inner_kernels() == 0) {
       profile->time(step.label, step.flops, step.bytes, [&] { step.kernel->run(memory); });
     } else {

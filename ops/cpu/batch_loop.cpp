@@ -164,7 +164,8 @@ std::vector<int> nodes_of(const std::vector<BatchSplit::Operand>& operands) {
 
 std::optional<Step> make_batch_loop(const Graph& graph, const BatchSplit& split,
                                     const CompileOptions& options) {
-  if (split.members().empty()) return std::nullopt;
+  const auto is_product = [&](int id) { return flops_of(graph, graph[id]) > 0; };
+  if (std::ranges::none_of(split.members(), is_product)) return std::nullopt;
   const Lanes lanes = choose_lanes(graph, split, options.slice_rows);
   if (lanes.slices == 1) return std::nullopt;
   return Step(nodes_of(split.inputs()), nodes_of(split.outputs()),

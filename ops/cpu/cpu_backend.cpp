@@ -2,6 +2,7 @@
 
 #include <lehr/ops/compile/simplify.h>
 #include <lehr/ops/cpu/batch_loop.h>
+#include <lehr/ops/cpu/custom_ops.h>
 #include <lehr/ops/cpu/isa.h>
 #include <lehr/ops/cpu/lower.h>
 #include <lehr/ops/cpu/steps.h>
@@ -16,7 +17,8 @@ void mark_weight_preparation(const Graph& graph, std::vector<Step>& steps) {
   for (const int id : std::span(graph.inputs).last(graph.state_inputs)) from_state[id] = true;
   for (int id = 0; id < graph.size(); ++id) {
     const Op op = graph[id].op();
-    if (op == Op::pack_weights || op == Op::transpose || op == Op::pool || op == Op::reshape) {
+    if (custom_op_of<PackWeights>(graph[id]) != nullptr || op == Op::transpose || op == Op::pool ||
+        op == Op::reshape) {
       from_state[id] = from_state[graph[id].inputs[0]];
     }
   }

@@ -1,6 +1,7 @@
 #include <lehr/ops/cpu/kernels.h>
 
-#include <lehr/ops/compile/cost.h>
+#include <lehr/ops/cpu/custom_ops.h>
+#include <lehr/ops/cpu/onednn.h>
 #include <lehr/ops/cpu/threads.h>
 #include <lehr/ops/cpu/vector_loops.h>
 #include <lehr/ops/reference/reference_backend.h>
@@ -36,14 +37,19 @@ class Accumulating final : public Kernel {
   int threads_;
 };
 
-// oneDNN takes some microseconds to start, and repacks operands. That pays only for large matrices.
-bool is_small_product(const Group& group) {
-  const Node& node = group.last();
-  const Transposed transposed = node.primitive.get<Transposed>();
-  const int64_t depth = group.input_spec(1).shape[-2];
-  const int64_t second_largest_side = std::max(std::min(node.shape()[-2], depth),
-                                               std::min(std::max(node.shape()[-2], depth), node.shape()[-1]));
-  return !transposed.right && second_largest_side <= 256;
+KernelPtr make_matmul(const Group& group, KernelSettings settings) {
+  // oneDNN takes some microseconds to start, and repacks operands. That pays only for large matrices.
+  const ProductSizes sizes = product_sizes(group.graph, group.last());
+  std::array sides = {sizes.rows, sizes.depth, sizes.columns};
+  std::ranges::sort(sides);
+  const bool uses_onednn =
+      group.last().primitive.get<Transposed>().right || (sides[1] > 256 && suits_onednn(sizes));
+  return uses_onednn ? make_onednn_matmul(group, settings) : make_small_matmul(group, settings);
+}
+
+KernelPtr make_convolution(const Group& group, int threads) {
+  KernelPtr kernel = make_onednn_convolution(group, threads);
+  return kernel != nullptr ? std::move(kernel) : make_direct_convolution(group, threads);
 }
 
 KernelPtr make_overwriting(const Group& group, int threads, bool dense_f32) {
@@ -57,14 +63,12 @@ KernelPtr make_overwriting(const Group& group, int threads, bool dense_f32) {
     default: break;
   }
   if (!dense_f32) return reference::make_kernel(group);
-  if (is_convolution(node.op())) return make_onednn_convolution(group, threads);
+  if (is_convolution(node.op())) return make_convolution(group, threads);
   switch (node.op()) {
     case Op::sum:
     case Op::max: return make_reduction(group, threads);
     case Op::pool:
     case Op::spread: return make_pool(group, threads);
-    case Op::unfold:
-    case Op::fold: return make_unfold(group, threads);
     case Op::uniform:
     case Op::normal: return make_random(group, threads);
     default: return reference::make_kernel(group);
@@ -86,20 +90,17 @@ KernelPtr make_kernel(const Group& group, KernelSettings settings) {
   const bool dense_f32 =
       node.spec.dtype == DType::f32 &&
       std::ranges::all_of(group.graph.nodes, [](const Node& n) { return n.spec.elements() > 0; });
-  if (node.op() == Op::pack_weights) return make_winograd_packing(group, settings.threads);
-  if (std::holds_alternative<Winograd>(node.primitive.attributes)) {
-    constexpr double kFlopsWorthAThread = 4e6;
-    const double worthwhile = flops_of(group.graph, node) / kFlopsWorthAThread;
-    settings.threads = static_cast<int>(std::clamp<double>(worthwhile, 1, settings.threads));
-    return node.op() == Op::conv_weight_grad ? make_winograd_weight_grad(group, settings)
-                                             : make_winograd_convolution(group, settings.threads);
-  }
-  if (node.op() == Op::matmul && dense_f32) {
-    return is_small_product(group) ? make_small_matmul(group, settings) : make_onednn_matmul(group, settings);
-  }
+  if (const auto* custom = custom_op_of<CpuOp>(node)) return custom->kernel(group, settings);
+  if (node.op() == Op::matmul && dense_f32) return make_matmul(group, settings);
   KernelPtr kernel = make_overwriting(group, settings.threads, dense_f32);
   if (!settings.accumulate) return kernel;
   return std::make_unique<Accumulating>(group, std::move(kernel), settings.threads);
+}
+
+int threads_worth(const Group& group, int threads) {
+  constexpr double kFlopsWorthAThread = 4e6;
+  return static_cast<int>(
+      std::clamp<double>(flops_of(group.graph, group.last()) / kFlopsWorthAThread, 1, threads));
 }
 
 void add_into(float* total, const float* addend, int64_t count, int threads) {

@@ -1,7 +1,7 @@
 #include <lehr/ops/cpu/lower.h>
 
-#include <lehr/ops/compile/cost.h>
-#include <lehr/ops/cpu/winograd/geometry.h>
+#include <lehr/ops/cpu/custom_ops.h>
+#include <lehr/ops/cpu/onednn.h>
 
 #include <utility>
 
@@ -66,16 +66,29 @@ int as_winograd(Graph& graph, Node node) {
     winograd.transformed = true;
     if (WeightLayout(winograd, plain[0], plain[3]).floats() > kMostPackedFloats) winograd.transformed = false;
     const Shape packed{WeightLayout(winograd, plain[0], plain[3]).floats()};
-    weights = graph.add({Op::pack_weights, winograd}, node.spec.with(packed), {weights});
+    weights = graph.add(make_custom<PackWeights>(winograd), node.spec.with(packed), {weights});
   }
-  node.primitive.attributes = winograd;
+  node.primitive = make_custom<WinogradConvolution>(winograd);
   return graph.add(std::move(node));
+}
+
+int add_matrix_transpose(Graph& graph, int id) {
+  Axes order;
+  for (int axis = 0; axis < graph[id].shape().rank(); ++axis) order.push_back(axis);
+  std::swap(order[-1], order[-2]);
+  return add_transpose(graph, id, order);
 }
 
 // Products with a side of one are elementwise work, which fuses. Weights are transposed beforehand, once.
 int add_matmul(Graph& graph, Node node) {
   auto& transposed = std::get<Transposed>(node.primitive.attributes);
-  if (node.shape().rank() != 2 || transposed.left) return graph.add(std::move(node));
+  const auto add_untransposed = [&] {
+    if (std::exchange(transposed.right, false)) node.inputs[1] = add_matrix_transpose(graph, node.inputs[1]);
+    return graph.add(std::move(node));
+  };
+  // Only oneDNN reads a transposed right operand.
+  if (node.shape().rank() != 2 || transposed.left)
+    return suits_onednn(product_sizes(graph, node)) ? graph.add(std::move(node)) : add_untransposed();
   const Spec left = graph.input_of(node, 0).spec;
   const auto right_as_row = [&] {
     const Spec& right = graph.input_of(node, 1).spec;
@@ -84,12 +97,11 @@ int add_matmul(Graph& graph, Node node) {
   if (left.shape[1] == 1) return graph.add(Op::mul, node.spec, {node.inputs[0], right_as_row()});
   if (node.shape()[1] == 1)
     return graph.add(Op::sum, node.spec, {graph.add(Op::mul, left, {node.inputs[0], right_as_row()})});
-  if (std::exchange(transposed.right, false)) node.inputs[1] = add_transpose(graph, node.inputs[1], {1, 0});
-  return graph.add(std::move(node));
+  return add_untransposed();
 }
 
 bool is_pointwise(const Convolution& conv, const Shape& kernel) {
-  return conv == Convolution{} && kernel[1] == 1 && kernel[2] == 1;
+  return conv.groups == 1 && kernel[1] == 1 && kernel[2] == 1;
 }
 
 // Vectors run along channels, so the one or three of a photograph would leave most lanes idle.
@@ -105,8 +117,8 @@ int as_matmul(Graph& graph, const Node& node) {
   const int64_t pixels = output.range(0, 3).product();
   const int64_t filters = kernel[0];
   const int64_t depth = kernel.without(0).product();
-  const Spec unfolded = node.spec.with({output[0], output[1], output[2], kernel[1], kernel[2], kernel[3]});
-  const bool unfolds = !is_pointwise(conv, kernel);
+  const Spec windows = node.spec.with({output[0], output[1], output[2], kernel[1], kernel[2], kernel[3]});
+  const bool copies = conv != Convolution{} || !is_pointwise(conv, kernel);
 
   const auto matrix = [&](int id, int64_t rows, int64_t columns) {
     return graph.add(Op::reshape, node.spec.with({rows, columns}), {id});
@@ -117,11 +129,12 @@ int as_matmul(Graph& graph, const Node& node) {
   if (node.op() == Op::conv_input_grad) {
     const int gradient = matrix(node.inputs[0], pixels, filters);
     const int rows = product({}, pixels, depth, gradient, matrix(node.inputs[1], filters, depth));
-    return unfolds ? graph.add({Op::fold, conv}, node.spec, {graph.add(Op::reshape, unfolded, {rows})})
-                   : graph.add(Op::reshape, node.spec, {rows});
+    return copies ? graph.add(make_custom<Col2im>(conv), node.spec, {graph.add(Op::reshape, windows, {rows})})
+                  : graph.add(Op::reshape, node.spec, {rows});
   }
-  const int rows = matrix(
-      unfolds ? graph.add({Op::unfold, conv}, unfolded, {node.inputs[0]}) : node.inputs[0], pixels, depth);
+  const int rows =
+      matrix(copies ? graph.add(make_custom<Im2col>(conv), windows, {node.inputs[0]}) : node.inputs[0],
+             pixels, depth);
   const int result =
       node.op() == Op::conv
           ? product({.right = true}, pixels, filters, rows, matrix(node.inputs[1], filters, depth))

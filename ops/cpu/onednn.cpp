@@ -1,12 +1,14 @@
 // oneDNN's direct convolutions and its matmul, on our thread pool.
 
-#include <lehr/ops/compile/cost.h>
-#include <lehr/ops/cpu/kernels.h>
+#include <lehr/ops/cpu/onednn.h>
+
 #include <lehr/ops/cpu/threads.h>
 #include <lehr/ops/error.h>
+#include <lehr/ops/guards.h>
 
 #include <oneapi/dnnl/dnnl.hpp>
 #include <oneapi/dnnl/dnnl_threadpool.hpp>
+#include <optional>
 
 namespace lehr::cpu {
 namespace {
@@ -78,7 +80,7 @@ class Primitives final : public Kernel {
   void add(const dnnl::primitive_desc_base& description, std::vector<Argument> arguments) {
     for (const Argument& argument : arguments) {
       if (argument.operand != kReordered) continue;
-      reordered_bytes_ = round_up(static_cast<int64_t>(argument.description.get_size()), 64);
+      reordered_bytes_ = argument.description.get_size();
     }
     arguments.push_back({DNNL_ARG_SCRATCHPAD, description.scratchpad_desc(), kScratchpad});
     scratchpad_bytes_ = std::max(scratchpad_bytes_, description.scratchpad_desc().get_size());
@@ -91,11 +93,15 @@ class Primitives final : public Kernel {
         {{DNNL_ARG_FROM, from.description, from.operand}, {DNNL_ARG_TO, to.description, to.operand}});
   }
 
-  size_t workspace_bytes() const override { return reordered_bytes_ + scratchpad_bytes_; }
+  size_t workspace_bytes() const override { return scratchpad_offset() + scratchpad_bytes_; }
 
   void run(const Operands& operands) const override {
-    const std::array<void*, 5> pointers = {operands.at(0), operands.at(1), operands.at(2), operands.workspace,
-                                           operands.workspace + reordered_bytes_};
+    const std::array<void*, 5> pointers = {operands.at(0), operands.at(1), operands.at(2),
+                                           operands.workspace + guard_bytes(),
+                                           operands.workspace + scratchpad_offset()};
+    // The scratchpad lies between this guard and the workspace's own.
+    std::optional<Guard> guard;
+    if (guard_bytes() > 0) guard.emplace(pointers[kReordered], reordered_bytes_, "oneDNN's weights");
     for (const auto& [primitive, arguments] : calls_) {
       std::unordered_map<int, dnnl::memory> memories;
       for (const auto& [role, description, operand] : arguments) {
@@ -107,6 +113,10 @@ class Primitives final : public Kernel {
 
  private:
   static constexpr int kScratchpad = 4;
+
+  size_t scratchpad_offset() const {
+    return round_up(static_cast<int64_t>(reordered_bytes_), 64) + 2 * guard_bytes();
+  }
 
   int threads_;
   size_t reordered_bytes_ = 0;
@@ -129,12 +139,37 @@ Description matrices_of(const Shape& shape, bool transposed) {
   return {{count, shape[-2], shape[-1]}, kF32, Tag::abc};
 }
 
+// A hundred times slower than its other code.
+bool is_reference(const dnnl::primitive_desc_base& description) {
+  return std::string_view(description.impl_info_str()).starts_with("ref");
+}
+
 }  // namespace
+
+bool suits_onednn(const Convolution& conv, const ConvShapes& shapes) {
+  const auto& [input, kernel, output] = shapes;
+  const ConvolutionLimits& most = kOnednnConvolutions;
+  const auto within = [](Extent extent, int64_t limit) {
+    return std::max(extent.height, extent.width) <= limit;
+  };
+  // Its 1×1 weight gradient overruns the heap, or is wrong, at a stride with few channels.
+  return Extent(kernel[1], kernel[2]) != Extent(1) && input[0] <= most.batch &&
+         within({input[1], input[2]}, most.side) &&
+         std::max(kernel[3], kernel[0] / conv.groups) <= most.channels && conv.groups <= most.groups &&
+         within({kernel[1], kernel[2]}, most.kernel) && within(conv.stride, most.stride) &&
+         within(conv.dilation, most.dilation) && within(conv.padding, most.padding);
+}
+
+bool suits_onednn(const ProductSizes& sizes) {
+  return sizes.count <= kOnednnProducts.count &&
+         std::max({sizes.rows, sizes.depth, sizes.columns}) <= kOnednnProducts.side;
+}
 
 KernelPtr make_onednn_convolution(const Group& group, int threads) {
   const Node& node = group.last();
   const auto& conv = node.primitive.get<Convolution>();
   const ConvShapes shapes = conv_shapes(group.graph, node);
+  if (!suits_onednn(conv, shapes)) return nullptr;
   const Description input = image_of(shapes.input);
   const Description output = image_of(shapes.output);
   const Primitives::Argument plain{0, kernel_of(shapes.kernel, conv.groups),
@@ -150,18 +185,21 @@ KernelPtr make_onednn_convolution(const Group& group, int threads) {
 
   auto kernel = std::make_unique<Primitives>(threads);
   if (node.op() == Op::conv) {
+    if (is_reference(forward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_WEIGHTS, forward.weights_desc(), Primitives::kReordered};
     kernel->add_reorder(plain, weights);
     kernel->add(forward, {{DNNL_ARG_SRC, input, 0}, weights, {DNNL_ARG_DST, output, 2}});
   } else if (node.op() == Op::conv_input_grad) {
     const dnnl::convolution_backward_data::primitive_desc backward(
         engine(), kDirect, input, any, output, stride, gaps, padding, padding, forward, attributes);
+    if (is_reference(backward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_WEIGHTS, backward.weights_desc(), Primitives::kReordered};
     kernel->add_reorder(plain, weights);
     kernel->add(backward, {{DNNL_ARG_DIFF_DST, output, 0}, weights, {DNNL_ARG_DIFF_SRC, input, 2}});
   } else {
     const dnnl::convolution_backward_weights::primitive_desc backward(
         engine(), kDirect, input, any, output, stride, gaps, padding, padding, forward, attributes);
+    if (is_reference(backward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_DIFF_WEIGHTS, backward.diff_weights_desc(),
                                        Primitives::kReordered};
     kernel->add(backward, {{DNNL_ARG_SRC, input, 0}, {DNNL_ARG_DIFF_DST, output, 1}, weights});
@@ -171,6 +209,8 @@ KernelPtr make_onednn_convolution(const Group& group, int threads) {
 }
 
 KernelPtr make_onednn_matmul(const Group& group, KernelSettings settings) {
+  require(suits_onednn(product_sizes(group.graph, group.last())), "internal error: oneDNN was given {}",
+          label_of(group));
   const Transposed transposed = group.last().primitive.get<Transposed>();
   const Description left = matrices_of(group.input_spec(0).shape, transposed.left);
   const Description right = matrices_of(group.input_spec(1).shape, transposed.right);

@@ -15,8 +15,13 @@ constexpr int64_t kMostNarrowElements = int64_t{1} << 30;
 }  // namespace
 
 std::string_view stored_type(DType dtype) {
-  constexpr std::array<std::string_view, 4> kNames = {"float", "double", "i64", "bool"};
-  return kNames[static_cast<int>(dtype)];
+  switch (dtype) {
+    case DType::f32: return "float";
+    case DType::f64: return "double";
+    case DType::i64: return "i64";
+    case DType::boolean: return "bool";
+  }
+  __builtin_unreachable();
 }
 
 std::string_view arithmetic_type(DType dtype) {

@@ -5,6 +5,9 @@ namespace {
 
 bool skipped = false;
 
+// Before any static tensor is made. Programs that the tests start inherit it.
+[[gnu::constructor(101)]] void turn_guards_on() { setenv("LEHR_GUARDS", "1", 0); }
+
 }  // namespace
 
 void lehr::testing::skip(const std::string& reason) {

@@ -2,7 +2,7 @@
 // weights at each point, and transformed back, all within one thread's cache.
 
 #include <lehr/ops/compile/cost.h>
-#include <lehr/ops/cpu/kernels.h>
+#include <lehr/ops/cpu/custom_ops.h>
 #include <lehr/ops/cpu/targets.h>
 #include <lehr/ops/cpu/threads.h>
 
@@ -21,11 +21,11 @@ class Convolve final : public Kernel {
  public:
   Convolve(const Group& group, int threads)
       : channels_(group.input_spec(0).shape[3]),
-        layout_(group.last().primitive.get<Winograd>(), channels_, group.last().shape()[3]),
+        layout_(attribute_of<Winograd>(group), channels_, group.last().shape()[3]),
         threads_(threads),
         slab_(layout_.transformed ? layout_.depth : std::min(layout_.depth, kBlock)) {
     const Shape& result = group.last().shape();
-    const std::vector<Pass> passes = passes_of(group.last().primitive.get<Winograd>());
+    const std::vector<Pass> passes = passes_of(attribute_of<Winograd>(group));
     const int64_t tile_side = kTileSide * passes[0].result.step;
     grid_ = {ceil_div(result[1], tile_side), ceil_div(result[2], tile_side)};
     tiles_ = result[0] * grid_.height * grid_.width;
@@ -134,8 +134,7 @@ class Convolve final : public Kernel {
 }  // namespace
 
 KernelPtr new_convolution(const Group& group, int threads) {
-  if (group.last().primitive.get<Winograd>().stride == 1)
-    return std::make_unique<Convolve<3>>(group, threads);
+  if (attribute_of<Winograd>(group).stride == 1) return std::make_unique<Convolve<3>>(group, threads);
   return std::make_unique<Convolve<2>>(group, threads);
 }
 

@@ -6,6 +6,16 @@
 
 namespace lehr::cpu {
 
+// A convolution that is computed by Winograd's algorithm.
+struct Winograd {
+  Op op = Op::conv;
+  int64_t stride = 1;
+  Extent padding = 0;
+  Extent kernel = 3;
+  bool transformed = false;  // whether PackWeights has transformed the kernel, or only laid it out
+  bool operator==(const Winograd&) const = default;
+};
+
 // The pixels (or taps) top + i·step, left + j·step of an image (or kernel). Those outside it count as zero.
 struct Lattice {
   int64_t top = 0;
@@ -35,7 +45,7 @@ bool suits_winograd(const Convolution& conv, const Shape& kernel, const Shape& o
 inline constexpr int64_t kLine = 16;
 inline constexpr int64_t kBlock = 64;
 
-// What pack_weights makes. Transformed weights are [pass][block][point][depth][columns of a block], and plain
+// What PackWeights makes. Transformed weights are [pass][block][point][depth][columns of a block], and plain
 // ones [pass][block][depth][tap, column by column][columns of a block].
 struct WeightLayout {
   WeightLayout(const Winograd& winograd, int64_t source_channels, int64_t result_channels);

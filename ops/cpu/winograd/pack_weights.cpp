@@ -1,6 +1,6 @@
 // Lays weights out for a Winograd convolution, and transforms those that are small enough to keep so.
 
-#include <lehr/ops/cpu/kernels.h>
+#include <lehr/ops/cpu/custom_ops.h>
 #include <lehr/ops/cpu/targets.h>
 #include <lehr/ops/cpu/threads.h>
 
@@ -13,15 +13,14 @@ HWY_BEFORE_NAMESPACE();
 namespace lehr::cpu::HWY_NAMESPACE {
 namespace {
 
-// Takes weights as [source channel, height, width, result channel] to their WeightLayout.
 template <int kTaps>
-class PackWeights final : public Kernel {
+class Packing final : public Kernel {
  public:
-  PackWeights(const Group& group, int threads)
+  Packing(const Group& group, int threads)
       : channels_(group.input_spec(0).shape[0]),
-        layout_(group.last().primitive.get<Winograd>(), channels_, group.input_spec(0).shape[3]),
+        layout_(attribute_of<Winograd>(group), channels_, group.input_spec(0).shape[3]),
         threads_(threads) {
-    for (const Pass& pass : passes_of(group.last().primitive.get<Winograd>())) {
+    for (const Pass& pass : passes_of(attribute_of<Winograd>(group))) {
       taps_.push_back(tap_patches(pass, group.input_spec(0).shape, kTaps));
     }
   }
@@ -67,9 +66,8 @@ class PackWeights final : public Kernel {
 }  // namespace
 
 KernelPtr new_packing(const Group& group, int threads) {
-  if (group.last().primitive.get<Winograd>().stride == 1)
-    return std::make_unique<PackWeights<3>>(group, threads);
-  return std::make_unique<PackWeights<2>>(group, threads);
+  if (attribute_of<Winograd>(group).stride == 1) return std::make_unique<Packing<3>>(group, threads);
+  return std::make_unique<Packing<2>>(group, threads);
 }
 
 }  // namespace lehr::cpu::HWY_NAMESPACE

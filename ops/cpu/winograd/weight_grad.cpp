@@ -1,7 +1,7 @@
 // Winograd weight gradient: at each point, the transformed output gradient times the transformed input,
 // summed over tiles. A task owns one block of the weights, so only the 3×3 result ever leaves its cache.
 
-#include <lehr/ops/cpu/kernels.h>
+#include <lehr/ops/cpu/custom_ops.h>
 #include <lehr/ops/cpu/targets.h>
 #include <lehr/ops/cpu/threads.h>
 
@@ -22,7 +22,7 @@ class WeightGrad final : public Kernel {
       : input_(group.input_spec(0).shape),
         output_(group.input_spec(1).shape),
         kernel_(group.last().shape()),
-        pass_(passes_of(group.last().primitive.get<Winograd>())[0]),
+        pass_(passes_of(attribute_of<Winograd>(group))[0]),
         settings_(settings),
         grid_(ceil_div(output_[1], kTileSide), ceil_div(output_[2], kTileSide)),
         inputs_(pixel_patches(pass_, input_, grid_, kInputMatrix<kTaps>.kSize)),
@@ -118,8 +118,7 @@ class WeightGrad final : public Kernel {
 }  // namespace
 
 KernelPtr new_weight_grad(const Group& group, KernelSettings settings) {
-  if (group.last().primitive.get<Winograd>().stride == 1)
-    return std::make_unique<WeightGrad<3>>(group, settings);
+  if (attribute_of<Winograd>(group).stride == 1) return std::make_unique<WeightGrad<3>>(group, settings);
   return std::make_unique<WeightGrad<2>>(group, settings);
 }
 
