@@ -1,5 +1,6 @@
 #include <lehr/ops/cpu/kernels.h>
 
+#include <lehr/ops/compile/cost.h>
 #include <lehr/ops/cpu/custom_ops.h>
 #include <lehr/ops/cpu/onednn.h>
 #include <lehr/ops/cpu/threads.h>
@@ -38,13 +39,8 @@ class Accumulating final : public Kernel {
 };
 
 KernelPtr make_matmul(const Group& group, KernelSettings settings) {
-  // oneDNN takes some microseconds to start, and repacks operands. That pays only for large matrices.
-  const ProductSizes sizes = product_sizes(group.graph, group.last());
-  std::array sides = {sizes.rows, sizes.depth, sizes.columns};
-  std::ranges::sort(sides);
-  const bool uses_onednn =
-      group.last().primitive.get<Transposed>().right || (sides[1] > 256 && suits_onednn(sizes));
-  return uses_onednn ? make_onednn_matmul(group, settings) : make_small_matmul(group, settings);
+  KernelPtr kernel = make_onednn_matmul(group, settings);
+  return kernel != nullptr ? std::move(kernel) : make_small_matmul(group, settings);
 }
 
 KernelPtr make_convolution(const Group& group, int threads) {

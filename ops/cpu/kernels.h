@@ -22,10 +22,10 @@ KernelPtr make_copy(const Group& group, int threads);       // transpose, slice,
 KernelPtr make_reduction(const Group& group, int threads);  // sum and max
 KernelPtr make_pool(const Group& group, int threads);       // and spread
 KernelPtr make_random(const Group& group, int threads);
-KernelPtr make_direct_convolution(const Group& group, int threads);        // and both gradients
-KernelPtr make_small_matmul(const Group& group, KernelSettings settings);  // the right operand not transposed
-KernelPtr make_im2col(const Group& group, int threads);                    // and col2im
-KernelPtr make_winograd_convolution(const Group& group, int threads);      // and input gradient
+KernelPtr make_direct_convolution(const Group& group, int threads);  // and both gradients
+KernelPtr make_small_matmul(const Group& group, KernelSettings settings);
+KernelPtr make_im2col(const Group& group, int threads);                // and col2im
+KernelPtr make_winograd_convolution(const Group& group, int threads);  // and input gradient
 KernelPtr make_winograd_packing(const Group& group, int threads);
 KernelPtr make_winograd_weight_grad(const Group& group, KernelSettings settings);
 

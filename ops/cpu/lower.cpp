@@ -1,7 +1,7 @@
 #include <lehr/ops/cpu/lower.h>
 
+#include <lehr/ops/compile/cost.h>
 #include <lehr/ops/cpu/custom_ops.h>
-#include <lehr/ops/cpu/onednn.h>
 
 #include <utility>
 
@@ -76,28 +76,26 @@ int add_matrix_transpose(Graph& graph, int id) {
   Axes order;
   for (int axis = 0; axis < graph[id].shape().rank(); ++axis) order.push_back(axis);
   std::swap(order[-1], order[-2]);
-  return add_transpose(graph, id, order);
+  const bool undoes = graph[id].primitive == Primitive(Op::transpose, order);
+  return undoes ? graph[id].inputs[0] : add_transpose(graph, id, order);
 }
 
-// Products with a side of one are elementwise work, which fuses. Weights are transposed beforehand, once.
+// Products with a side of one are elementwise work, which fuses. No kernel reads a transposed right operand:
+// it is transposed beforehand, and only once if it is a weight.
 int add_matmul(Graph& graph, Node node) {
   auto& transposed = std::get<Transposed>(node.primitive.attributes);
-  const auto add_untransposed = [&] {
-    if (std::exchange(transposed.right, false)) node.inputs[1] = add_matrix_transpose(graph, node.inputs[1]);
-    return graph.add(std::move(node));
-  };
-  // Only oneDNN reads a transposed right operand.
-  if (node.shape().rank() != 2 || transposed.left)
-    return suits_onednn(product_sizes(graph, node)) ? graph.add(std::move(node)) : add_untransposed();
-  const Spec left = graph.input_of(node, 0).spec;
-  const auto right_as_row = [&] {
-    const Spec& right = graph.input_of(node, 1).spec;
-    return graph.add(Op::reshape, right.with({1, right.elements()}), {node.inputs[1]});
-  };
-  if (left.shape[1] == 1) return graph.add(Op::mul, node.spec, {node.inputs[0], right_as_row()});
-  if (node.shape()[1] == 1)
-    return graph.add(Op::sum, node.spec, {graph.add(Op::mul, left, {node.inputs[0], right_as_row()})});
-  return add_untransposed();
+  if (node.shape().rank() == 2 && !transposed.left) {
+    const Spec left = graph.input_of(node, 0).spec;
+    const auto right_as_row = [&] {
+      const Spec& right = graph.input_of(node, 1).spec;
+      return graph.add(Op::reshape, right.with({1, right.elements()}), {node.inputs[1]});
+    };
+    if (left.shape[1] == 1) return graph.add(Op::mul, node.spec, {node.inputs[0], right_as_row()});
+    if (node.shape()[1] == 1)
+      return graph.add(Op::sum, node.spec, {graph.add(Op::mul, left, {node.inputs[0], right_as_row()})});
+  }
+  if (std::exchange(transposed.right, false)) node.inputs[1] = add_matrix_transpose(graph, node.inputs[1]);
+  return graph.add(std::move(node));
 }
 
 bool is_pointwise(const Convolution& conv, const Shape& kernel) {

@@ -3,12 +3,12 @@
 #include <lehr/ops/cpu/onednn.h>
 
 #include <lehr/ops/cpu/threads.h>
-#include <lehr/ops/error.h>
 #include <lehr/ops/guards.h>
 
 #include <oneapi/dnnl/dnnl.hpp>
 #include <oneapi/dnnl/dnnl_threadpool.hpp>
 #include <optional>
+#include <utility>
 
 namespace lehr::cpu {
 namespace {
@@ -133,15 +133,35 @@ Description kernel_of(const Shape& shape, int64_t groups) {
   return {{groups, shape[0] / groups, shape[3], shape[1], shape[2]}, kF32, Tag::abdec};
 }
 
-Description matrices_of(const Shape& shape, bool transposed) {
-  const int64_t count = shape.range(0, shape.rank() - 2).product();
-  if (transposed) return {{count, shape[-1], shape[-2]}, kF32, Tag::acb};
-  return {{count, shape[-2], shape[-1]}, kF32, Tag::abc};
+Description matrix_of(int64_t rows, int64_t columns, bool transposed = false) {
+  return {{rows, columns}, kF32, transposed ? Tag::ba : Tag::ab};
 }
+
+// oneDNN's own batches give wrong sums when the depth is great and there are more threads than matrices.
+class EachMatrix final : public Kernel {
+ public:
+  EachMatrix(KernelPtr product, const ProductSizes& sizes) : product_(std::move(product)), sizes_(sizes) {}
+
+  size_t workspace_bytes() const override { return product_->workspace_bytes(); }
+
+  void run(const Operands& operands) const override {
+    const auto [count, rows, depth, columns] = sizes_;
+    for (int64_t i = 0; i < count; ++i) {
+      const std::array<void*, 3> matrices = {operands.at(0) + i * rows * depth,
+                                             operands.at(1) + i * depth * columns,
+                                             operands.at(2) + i * rows * columns};
+      product_->run({matrices.data(), operands.workspace});
+    }
+  }
+
+ private:
+  KernelPtr product_;
+  ProductSizes sizes_;
+};
 
 // A hundred times slower than its other code.
 bool is_reference(const dnnl::primitive_desc_base& description) {
-  return std::string_view(description.impl_info_str()).starts_with("ref");
+  return std::string_view(description.impl_info_str()).find("ref:") != std::string_view::npos;
 }
 
 }  // namespace
@@ -161,8 +181,9 @@ bool suits_onednn(const Convolution& conv, const ConvShapes& shapes) {
 }
 
 bool suits_onednn(const ProductSizes& sizes) {
-  return sizes.count <= kOnednnProducts.count &&
-         std::max({sizes.rows, sizes.depth, sizes.columns}) <= kOnednnProducts.side;
+  std::array sides = {sizes.rows, sizes.depth, sizes.columns};
+  std::ranges::sort(sides);
+  return sides[1] >= kOnednnLongSide && sides[2] <= kOnednnLongestSide;
 }
 
 KernelPtr make_onednn_convolution(const Group& group, int threads) {
@@ -209,22 +230,22 @@ KernelPtr make_onednn_convolution(const Group& group, int threads) {
 }
 
 KernelPtr make_onednn_matmul(const Group& group, KernelSettings settings) {
-  require(suits_onednn(product_sizes(group.graph, group.last())), "internal error: oneDNN was given {}",
-          label_of(group));
-  const Transposed transposed = group.last().primitive.get<Transposed>();
-  const Description left = matrices_of(group.input_spec(0).shape, transposed.left);
-  const Description right = matrices_of(group.input_spec(1).shape, transposed.right);
-  const Description result = matrices_of(group.last().shape(), false);
+  const ProductSizes sizes = product_sizes(group.graph, group.last());
+  if (!suits_onednn(sizes)) return nullptr;
+  const Description left = matrix_of(sizes.rows, sizes.depth, group.last().primitive.get<Transposed>().left);
+  const Description right = matrix_of(sizes.depth, sizes.columns);
+  const Description result = matrix_of(sizes.rows, sizes.columns);
   dnnl::primitive_attr attributes = attributes_for(settings.threads);
   if (settings.accumulate) {
     dnnl::post_ops add_to_result;
     add_to_result.append_sum();
     attributes.set_post_ops(add_to_result);
   }
+  const dnnl::matmul::primitive_desc product(engine(), left, right, result, attributes);
+  if (is_reference(product)) return nullptr;
   auto kernel = std::make_unique<Primitives>(settings.threads);
-  kernel->add(dnnl::matmul::primitive_desc(engine(), left, right, result, attributes),
-              {{DNNL_ARG_SRC, left, 0}, {DNNL_ARG_WEIGHTS, right, 1}, {DNNL_ARG_DST, result, 2}});
-  return kernel;
+  kernel->add(product, {{DNNL_ARG_SRC, left, 0}, {DNNL_ARG_WEIGHTS, right, 1}, {DNNL_ARG_DST, result, 2}});
+  return std::make_unique<EachMatrix>(std::move(kernel), sizes);
 }
 
 }  // namespace lehr::cpu

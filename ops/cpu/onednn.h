@@ -18,11 +18,6 @@ struct ConvolutionLimits {
   int64_t padding;
 };
 
-struct ProductLimits {
-  int64_t count;  // of matrices in a batch
-  int64_t side;
-};
-
 inline constexpr ConvolutionLimits kOnednnConvolutions{.batch = 4096,
                                                        .side = 16384,
                                                        .channels = 2048,
@@ -32,15 +27,15 @@ inline constexpr ConvolutionLimits kOnednnConvolutions{.batch = 4096,
                                                        .dilation = 4,
                                                        .padding = 15};
 
-inline constexpr ProductLimits kOnednnProducts{.count = 65536, .side = 65536};
+// oneDNN takes some microseconds to start, and repacks operands. That pays only if two sides are long.
+inline constexpr int64_t kOnednnLongSide = 257;
+inline constexpr int64_t kOnednnLongestSide = 65536;
 
-// What suits oneDNN still does with a smaller batch, so a slice needs no second opinion.
 bool suits_onednn(const Convolution& conv, const ConvShapes& shapes);
 bool suits_onednn(const ProductSizes& sizes);
 
-// Null if the convolution does not suit oneDNN, or oneDNN has only its slow reference code for it.
+// Null if the node does not suit oneDNN, or oneDNN has only its slow reference code for it.
 KernelPtr make_onednn_convolution(const Group& group, int threads);
-
 KernelPtr make_onednn_matmul(const Group& group, KernelSettings settings);
 
 }  // namespace lehr::cpu

@@ -5,7 +5,7 @@ if(TARGET lehr-cuda)
   set(emulated ${cache} LEHR_CUDA_PLUGIN=$<TARGET_FILE:lehr-cuda-emulated>)
 endif()
 
-foreach(name op_table kernels training commands ranks)
+foreach(name op_table kernels sweep training commands ranks)
   add_file_test(cuda/${name} cuda/${name}_test.cpp)
   set_tests_properties(cuda/${name} PROPERTIES ENVIRONMENT ${cache} RESOURCE_LOCK gpu)
   if(emulated)

@@ -37,10 +37,9 @@ TEST_CASE("the sweep reaches every limit of what oneDNN is given, and passes it"
     };
     if (const auto* product = std::get_if<ProductSizes>(&drawn.sizes)) {
       suits = cpu::suits_onednn(*product);
-      note("count", product->count, cpu::kOnednnProducts.count);
-      note("rows", product->rows, cpu::kOnednnProducts.side);
-      note("depth", product->depth, cpu::kOnednnProducts.side);
-      note("columns", product->columns, cpu::kOnednnProducts.side);
+      note("rows", product->rows, cpu::kOnednnLongestSide);
+      note("depth", product->depth, cpu::kOnednnLongestSide);
+      note("columns", product->columns, cpu::kOnednnLongestSide);
     } else if (const auto* convolution = std::get_if<std::pair<Convolution, ConvShapes>>(&drawn.sizes)) {
       const auto& [conv, shapes] = *convolution;
       const cpu::ConvolutionLimits& most = cpu::kOnednnConvolutions;
@@ -76,6 +75,12 @@ void check_convolution(const Shape& input, const Shape& kernel, const Convolutio
 TEST_CASE("a ResNet's shortcut, which oneDNN gets wrong with few channels") {
   check_convolution({9, 12, 12, 3}, {5, 1, 1, 3}, {.stride = 2});
   check_convolution({32, 28, 28, 6}, {16, 1, 1, 6}, {.stride = 2});
+}
+
+TEST_CASE("a deep batch of products on more threads than matrices, which oneDNN gets wrong") {
+  const MultiFunction product = [](const Tensors& x) { return matmul(x[0], x[1]); };
+  CHECK_PASSES(check_case({.function = product, .inputs = {{2, 260, 20'000}, {2, 20'000, 2}}, .threads = 3},
+                          kTolerance));
 }
 
 TEST_CASE("wide dilation and padding, for which oneDNN has only reference code") {

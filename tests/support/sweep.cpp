@@ -221,17 +221,17 @@ SweepCase pool_case(Dice& dice) {
 SweepCase product_case(Dice& dice) {
   ProductSizes product{1, 1, 1, 1};
   auto& [count, rows, depth, columns] = product;
-  const int64_t beyond = dice.one_in(4) ? 2 : 1;
-  const int64_t longest = beyond * cpu::kOnednnProducts.side;
+  const int64_t longest = (dice.one_in(4) ? 2 : 1) * cpu::kOnednnLongestSide;
   std::vector<Size> sizes = {{&rows, 1, longest}, {&depth, 1, longest}, {&columns, 1, longest}};
   const bool batched = dice.one_in(2);
-  if (dice.one_in(8)) {
+  if (dice.one_in(5)) {
     // Two long sides, as oneDNN's share has. With them, the budget would leave the third at 1.
     const int64_t third = dice.between(0, 2);
-    for (Size& side : sizes) side.least = &side == &sizes[third] ? dice.size(1, 16) : 257;
-    if (batched) sizes.push_back({&count, dice.between(1, 2), 64});
+    for (Size& side : sizes)
+      side.least = &side == &sizes[third] ? dice.size(1, dice.one_in(20) ? 400 : 16) : cpu::kOnednnLongSide;
+    if (batched) count = dice.between(1, 2);
   } else if (batched) {
-    sizes.push_back({&count, 1, beyond * cpu::kOnednnProducts.count});
+    sizes.push_back({&count, 1, 4096});
   }
   const auto terms = [&] { return elements_of({count, rows, depth, columns}); };
   dice.draw_sizes(sizes, [&] {
@@ -273,7 +273,7 @@ SweepCase draw_case(std::uint64_t seed) {
   SweepCase drawn = kind <= 6 ? convolution_case(dice) : kind <= 9 ? product_case(dice) : pool_case(dice);
   drawn.options.winograd = !dice.one_in(4);
   if (dice.one_in(2)) drawn.options.slice_rows = static_cast<int>(dice.size(1, drawn.inputs[0][0]));
-  drawn.threads = static_cast<int>(dice.between(1, 3));
+  drawn.threads = static_cast<int>(dice.one_in(8) ? dice.size(4, 64) : dice.between(1, 3));
   drawn.description = fmt::format("seed {}: {}, on {} threads", seed, drawn.description, drawn.threads);
   return drawn;
 }
