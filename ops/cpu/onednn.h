@@ -22,10 +22,10 @@ inline constexpr ConvolutionLimits kOnednnConvolutions{.batch = 4096,
                                                        .side = 16384,
                                                        .channels = 2048,
                                                        .groups = 2048,
-                                                       .kernel = 31,
+                                                       .kernel = 63,
                                                        .stride = 4,
-                                                       .dilation = 4,
-                                                       .padding = 15};
+                                                       .dilation = 32,
+                                                       .padding = 64};
 
 // oneDNN takes some microseconds to start, and repacks operands. That pays only if two sides are long.
 inline constexpr int64_t kOnednnLongSide = 257;

@@ -34,8 +34,9 @@ class Dice {
   }
 
   // Draws each size from its whole range, and then shrinks them at random until the case is cheap. Now and
-  // then one is held at its limit, whatever that costs.
-  void draw_sizes(std::vector<Size> sizes, const std::function<double()>& cost) {
+  // then one is held at its limit, if the case can still be run in a second or two.
+  void draw_sizes(const std::vector<Size>& ranges, const std::function<double()>& cost) {
+    std::vector<Size> sizes = ranges;
     for (const auto& [value, least, most] : sizes) *value = size(least, most);
     double budget = one_in(100) ? 3e7 : one_in(10) ? 2e6 : 1e5;
     if (one_in(100)) {
@@ -45,10 +46,11 @@ class Dice {
     }
     while (cost() > budget) {
       std::erase_if(sizes, [](const Size& one) { return *one.value == one.least; });
-      if (sizes.empty()) return;
+      if (sizes.empty()) break;
       const Size& shrunk = sizes[between(0, std::ssize(sizes) - 1)];
       *shrunk.value = size(shrunk.least, *shrunk.value - 1);
     }
+    if (cost() > 2e8) draw_sizes(ranges, cost);
   }
 
  private:
@@ -137,7 +139,7 @@ ConvolutionDraw draw_convolution(Dice& dice, Form form, const cpu::ConvolutionLi
     } else if (form != Form::pointwise) {
       sizes.push_back({&axis->window, axis == &draw.columns && form != Form::oblong ? 2 : 1, most.kernel});
     }
-    if (form != Form::winograd && dice.one_in(3)) axis->dilation = dice.between(2, most.dilation);
+    if (form != Form::winograd && dice.one_in(3)) sizes.push_back({&axis->dilation, 2, most.dilation});
     if (dice.one_in(3)) {
       axis->most_same_padding = most.padding;
     } else if (!dice.one_in(3)) {
@@ -151,8 +153,9 @@ ConvolutionDraw draw_convolution(Dice& dice, Form form, const cpu::ConvolutionLi
 SweepCase convolution_case(Dice& dice) {
   cpu::ConvolutionLimits most = cpu::kOnednnConvolutions;
   if (dice.one_in(4)) {
-    for (int64_t* limit : {&most.batch, &most.side, &most.channels, &most.groups, &most.kernel}) *limit *= 2;
-    for (int64_t* limit : {&most.stride, &most.dilation, &most.padding}) *limit *= 4;
+    for (int64_t* limit : {&most.batch, &most.side, &most.channels, &most.groups, &most.kernel, &most.stride,
+                           &most.dilation, &most.padding})
+      *limit *= 2;
   }
   constexpr std::array kForms = {Form::line, Form::square, Form::oblong, Form::pointwise, Form::winograd};
   const Form form = kForms[dice.between(0, kForms.size() - 1)];
