@@ -21,6 +21,7 @@ class DirectConvolution final : public Kernel {
       : op_(group.last().op()),
         conv_(group.last().primitive.get<Convolution>()),
         shapes_(conv_shapes(group.graph, group.last())),
+        is_depthwise_(shapes_.kernel[3] == 1 && shapes_.kernel[0] == conv_.groups),
         tiled_(op_ == Op::conv_input_grad ? shapes_.input : shapes_.output),
         tiles_in_row_(ceil_div(tiled_[2], kTilePixels)),
         tiles_(tiled_[0] * tiled_[1] * tiles_in_row_),
@@ -28,11 +29,11 @@ class DirectConvolution final : public Kernel {
         sums_{shapes_.kernel.product(), op_ == Op::conv_weight_grad ? parts_ : 1} {}
 
   size_t workspace_bytes() const override {
-    return op_ == Op::conv ? sums_.floats * sizeof(float) : sums_.workspace_bytes();
+    return wants_filters_last() ? sums_.floats * sizeof(float) : sums_.workspace_bytes();
   }
 
   void run(const Operands& operands) const override {
-    if (op_ == Op::conv) put_filters_last(operands.at(1), reinterpret_cast<float*>(operands.workspace));
+    if (wants_filters_last()) put_filters_last(operands.at(1), reinterpret_cast<float*>(operands.workspace));
     parallel_for(static_cast<int>(parts_), parts_, [&](int64_t part) {
       float* result = op_ == Op::conv_weight_grad ? sums_.place_of(part, operands) : operands.at(2);
       if (op_ == Op::conv_weight_grad) std::fill_n(result, sums_.floats, 0.0F);
@@ -52,6 +53,9 @@ class DirectConvolution final : public Kernel {
     int64_t tap;
     int64_t pixels;
   };
+
+  // Vectors run along a product's columns, or across the groups of a depthwise convolution.
+  bool wants_filters_last() const { return op_ == Op::conv || (is_depthwise_ && op_ == Op::conv_input_grad); }
 
   void put_filters_last(const float* weights, float* transposed) const {
     const int64_t filters = shapes_.kernel[0];
@@ -88,9 +92,50 @@ class DirectConvolution final : public Kernel {
         const int64_t x = std::max(outputs.begin, first_to_reach(inputs.begin));
         const int64_t pixels = std::min(outputs.end, first_to_reach(inputs.end)) - x;
         if (pixels <= 0) continue;
-        add_products(operands, result,
-                     {(image * input[1] + source_row) * input[2] + x * conv_.stride.width + across,
-                      (image * output[1] + y) * output[2] + x, i * kernel[2] + j, pixels});
+        const Run run{(image * input[1] + source_row) * input[2] + x * conv_.stride.width + across,
+                      (image * output[1] + y) * output[2] + x, i * kernel[2] + j, pixels};
+        is_depthwise_ ? add_depthwise(operands, result, run) : add_products(operands, result, run);
+      }
+    }
+  }
+
+  void add_depthwise(const Operands& operands, float* result, const Run& run) const {
+    const int64_t groups = conv_.groups;
+    const int64_t input_stride = conv_.stride.width * groups;
+    // With one channel and no stride, vectors run along the row instead.
+    const bool along_row = input_stride == 1;
+    const int64_t width = along_row ? run.pixels : groups;
+    const int64_t count = along_row ? 1 : run.pixels;
+    for (int64_t first = 0; first < width; first += kLanes) {
+      const int64_t lanes = std::min(kLanes, width - first);
+      const int64_t x = run.input * groups + first;
+      const int64_t y = run.output * groups + first;
+      if (op_ == Op::conv_weight_grad) {
+        const float* inputs = operands.at(0) + x;
+        const float* outputs = operands.at(1) + y;
+        Vector total = hn::Zero(kFloats);
+        for (int64_t i = 0; i < count; ++i)
+          total =
+              hn::MulAdd(load(inputs + i * input_stride, lanes), load(outputs + i * groups, lanes), total);
+        if (along_row) {
+          result[run.tap] += hn::ReduceSum(kFloats, total);
+          continue;
+        }
+        std::array<float, kLanes> totals;
+        store(total, totals.data());
+        const int64_t taps = shapes_.kernel[1] * shapes_.kernel[2];
+        for (int64_t lane = 0; lane < lanes; ++lane) result[(first + lane) * taps + run.tap] += totals[lane];
+        continue;
+      }
+      const float* weights = reinterpret_cast<float*>(operands.workspace) + run.tap * groups;
+      const Vector weight = along_row ? splat(*weights) : load(weights + first, lanes);
+      const bool forward = op_ == Op::conv;
+      const float* from = operands.at(0) + (forward ? x : y);
+      float* to = result + (forward ? y : x);
+      for (int64_t i = 0; i < count; ++i) {
+        store(hn::MulAdd(load(from, lanes), weight, load(to, lanes)), to, lanes);
+        from += forward ? input_stride : groups;
+        to += forward ? groups : input_stride;
       }
     }
   }
@@ -123,6 +168,7 @@ class DirectConvolution final : public Kernel {
   Op op_;
   Convolution conv_;
   ConvShapes shapes_;
+  bool is_depthwise_;
   Shape tiled_;
   int64_t tiles_in_row_;
   int64_t tiles_;

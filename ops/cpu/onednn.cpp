@@ -169,15 +169,15 @@ bool is_reference(const dnnl::primitive_desc_base& description) {
 bool suits_onednn(const Convolution& conv, const ConvShapes& shapes) {
   const auto& [input, kernel, output] = shapes;
   const ConvolutionLimits& most = kOnednnConvolutions;
-  const auto within = [](Extent extent, int64_t limit) {
-    return std::max(extent.height, extent.width) <= limit;
-  };
-  // Its 1×1 weight gradient overruns the heap, or is wrong, at a stride with few channels.
-  return Extent(kernel[1], kernel[2]) != Extent(1) && input[0] <= most.batch &&
-         within({input[1], input[2]}, most.side) &&
+  const auto [down, across] = conv.stride;
+  const bool is_line = input[1] == 1 && kernel[1] == 1 && down == 1 && conv.padding.height == 0;
+  const bool is_square =
+      kernel[1] == kernel[2] && down == across && conv.padding.height == conv.padding.width;
+  const bool is_ordinary = (is_line || is_square) && conv.dilation == Extent(1) && kernel[2] > 1 &&
+                           conv.padding.width <= kernel[2] / 2;
+  return is_ordinary && input[0] <= most.batch && std::max(input[1], input[2]) <= most.side &&
          std::max(kernel[3], kernel[0] / conv.groups) <= most.channels && conv.groups <= most.groups &&
-         within({kernel[1], kernel[2]}, most.kernel) && within(conv.stride, most.stride) &&
-         within(conv.dilation, most.dilation) && within(conv.padding, most.padding);
+         kernel[2] <= most.kernel && across <= most.stride;
 }
 
 bool suits_onednn(const ProductSizes& sizes) {
@@ -197,11 +197,10 @@ KernelPtr make_onednn_convolution(const Group& group, int threads) {
                                    node.op() == Op::conv_weight_grad ? 2 : 1};
   const Description any(plain.description.get_dims(), kF32, Tag::any);
   const dnnl::memory::dims stride{conv.stride.height, conv.stride.width};
-  const dnnl::memory::dims gaps{conv.dilation.height - 1, conv.dilation.width - 1};
   const dnnl::memory::dims padding{conv.padding.height, conv.padding.width};
   const dnnl::primitive_attr attributes = attributes_for(threads);
   const dnnl::convolution_forward::primitive_desc forward(engine(), dnnl::prop_kind::forward_training,
-                                                          kDirect, input, any, output, stride, gaps, padding,
+                                                          kDirect, input, any, output, stride, padding,
                                                           padding, attributes);
 
   auto kernel = std::make_unique<Primitives>(threads);
@@ -212,14 +211,14 @@ KernelPtr make_onednn_convolution(const Group& group, int threads) {
     kernel->add(forward, {{DNNL_ARG_SRC, input, 0}, weights, {DNNL_ARG_DST, output, 2}});
   } else if (node.op() == Op::conv_input_grad) {
     const dnnl::convolution_backward_data::primitive_desc backward(
-        engine(), kDirect, input, any, output, stride, gaps, padding, padding, forward, attributes);
+        engine(), kDirect, input, any, output, stride, padding, padding, forward, attributes);
     if (is_reference(backward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_WEIGHTS, backward.weights_desc(), Primitives::kReordered};
     kernel->add_reorder(plain, weights);
     kernel->add(backward, {{DNNL_ARG_DIFF_DST, output, 0}, weights, {DNNL_ARG_DIFF_SRC, input, 2}});
   } else {
     const dnnl::convolution_backward_weights::primitive_desc backward(
-        engine(), kDirect, input, any, output, stride, gaps, padding, padding, forward, attributes);
+        engine(), kDirect, input, any, output, stride, padding, padding, forward, attributes);
     if (is_reference(backward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_DIFF_WEIGHTS, backward.diff_weights_desc(),
                                        Primitives::kReordered};

@@ -14,18 +14,12 @@ struct ConvolutionLimits {
   int64_t groups;
   int64_t kernel;  // a side
   int64_t stride;
-  int64_t dilation;
-  int64_t padding;
 };
 
-inline constexpr ConvolutionLimits kOnednnConvolutions{.batch = 4096,
-                                                       .side = 16384,
-                                                       .channels = 2048,
-                                                       .groups = 2048,
-                                                       .kernel = 63,
-                                                       .stride = 4,
-                                                       .dilation = 32,
-                                                       .padding = 64};
+// The convolution must also be an ordinary one: along a line or the same along both axes, undilated, with a
+// kernel of more than one pixel, and padded by at most half of it. oneDNN has faults in the other kinds.
+inline constexpr ConvolutionLimits kOnednnConvolutions{
+    .batch = 4096, .side = 16384, .channels = 2048, .groups = 2048, .kernel = 11, .stride = 2};
 
 // oneDNN takes some microseconds to start, and repacks operands. That pays only if two sides are long.
 inline constexpr int64_t kOnednnLongSide = 257;

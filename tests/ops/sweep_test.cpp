@@ -27,13 +27,13 @@ TEST_CASE("random convolutions, pools and products agree with f64") {
 TEST_CASE("the sweep reaches every limit of what oneDNN is given, and passes it") {
   std::map<std::string, int> at_limit;
   std::map<std::string, int> past_limit;
-  for (std::uint64_t seed = 0; seed < 20'000; ++seed) {
+  for (std::uint64_t seed = 0; seed < 60'000; ++seed) {
     const SweepCase drawn = draw_case(seed);
     bool suits = false;
     const auto note = [&](const char* name, int64_t size, int64_t limit) {
       at_limit[name] += suits && size == limit ? 1 : 0;
       past_limit[name] += size > limit ? 1 : 0;
-      CHECK((size <= limit || !suits));
+      if (size > limit) CHECK_FALSE(suits);
     };
     if (const auto* product = std::get_if<ProductSizes>(&drawn.sizes)) {
       suits = cpu::suits_onednn(*product);
@@ -52,8 +52,6 @@ TEST_CASE("the sweep reaches every limit of what oneDNN is given, and passes it"
       note("groups", conv.groups, most.groups);
       note("kernel", shapes.kernel[2], most.kernel);
       note("stride", conv.stride.width, most.stride);
-      note("dilation", conv.dilation.width, most.dilation);
-      note("padding", conv.padding.width, most.padding);
     }
   }
   for (const auto& [name, count] : at_limit) {
@@ -75,6 +73,13 @@ void check_convolution(const Shape& input, const Shape& kernel, const Convolutio
 TEST_CASE("a ResNet's shortcut, which oneDNN gets wrong with few channels") {
   check_convolution({9, 12, 12, 3}, {5, 1, 1, 3}, {.stride = 2});
   check_convolution({32, 28, 28, 6}, {16, 1, 1, 6}, {.stride = 2});
+}
+
+TEST_CASE("a column of taps over many channels, and a dilated depthwise kernel, which oneDNN gets wrong") {
+  check_convolution({2, 24, 2, 1128}, {1, 9, 1, 1128},
+                    {.stride = {1, 3}, .padding = {1, 0}, .dilation = {2, 1}});
+  check_convolution({1, 1, 68, 2}, {2, 1, 7, 1},
+                    {.stride = {1, 2}, .padding = {0, 15}, .dilation = {1, 5}, .groups = 2});
 }
 
 TEST_CASE("a deep batch of products on more threads than matrices, which oneDNN gets wrong") {

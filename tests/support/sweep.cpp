@@ -50,7 +50,7 @@ class Dice {
       const Size& shrunk = sizes[between(0, std::ssize(sizes) - 1)];
       *shrunk.value = size(shrunk.least, *shrunk.value - 1);
     }
-    if (cost() > 2e8) draw_sizes(ranges, cost);
+    if (cost() > 3e8) draw_sizes(ranges, cost);
   }
 
  private:
@@ -121,7 +121,12 @@ struct ConvolutionDraw {
 
 enum class Form : std::uint8_t { line, square, oblong, pointwise, winograd };
 
-ConvolutionDraw draw_convolution(Dice& dice, Form form, const cpu::ConvolutionLimits& most) {
+ConvolutionDraw draw_convolution(Dice& dice, Form form, bool ordinary) {
+  cpu::ConvolutionLimits most = cpu::kOnednnConvolutions;
+  if (!ordinary) {
+    for (int64_t* limit : {&most.batch, &most.side, &most.channels, &most.groups}) *limit *= 2;
+    for (int64_t* limit : {&most.kernel, &most.stride}) *limit *= 5;
+  }
   ConvolutionDraw draw{.is_square = form != Form::line && form != Form::oblong};
   std::vector<Size> sizes = {{&draw.batch, 1, most.batch}, {&draw.columns.least_pixels, 1, most.side}};
   if (form != Form::line) sizes.push_back({&draw.rows.least_pixels, 1, most.side});
@@ -139,11 +144,12 @@ ConvolutionDraw draw_convolution(Dice& dice, Form form, const cpu::ConvolutionLi
     } else if (form != Form::pointwise) {
       sizes.push_back({&axis->window, axis == &draw.columns && form != Form::oblong ? 2 : 1, most.kernel});
     }
-    if (form != Form::winograd && dice.one_in(3)) sizes.push_back({&axis->dilation, 2, most.dilation});
-    if (dice.one_in(3)) {
-      axis->most_same_padding = most.padding;
-    } else if (!dice.one_in(3)) {
-      sizes.push_back({&axis->any_padding, 0, most.padding});
+    if (!ordinary && form != Form::winograd && dice.one_in(3)) sizes.push_back({&axis->dilation, 2, 32});
+    if (ordinary || dice.one_in(2)) {
+      axis->most_same_padding =
+          dice.one_in(3) ? std::numeric_limits<int64_t>::max() : dice.size(0, most.kernel / 2);
+    } else {
+      sizes.push_back({&axis->any_padding, 0, 100});
     }
   }
   dice.draw_sizes(sizes, [&] { return draw.cost(); });
@@ -151,15 +157,11 @@ ConvolutionDraw draw_convolution(Dice& dice, Form form, const cpu::ConvolutionLi
 }
 
 SweepCase convolution_case(Dice& dice) {
-  cpu::ConvolutionLimits most = cpu::kOnednnConvolutions;
-  if (dice.one_in(4)) {
-    for (int64_t* limit : {&most.batch, &most.side, &most.channels, &most.groups, &most.kernel, &most.stride,
-                           &most.dilation, &most.padding})
-      *limit *= 2;
-  }
-  constexpr std::array kForms = {Form::line, Form::square, Form::oblong, Form::pointwise, Form::winograd};
-  const Form form = kForms[dice.between(0, kForms.size() - 1)];
-  const ConvolutionDraw draw = draw_convolution(dice, form, most);
+  // Half are drawn from all that oneDNN may be given, and half from far more.
+  const bool ordinary = dice.one_in(2);
+  constexpr std::array kForms = {Form::line, Form::square, Form::winograd, Form::oblong, Form::pointwise};
+  const Form form = kForms[dice.between(0, ordinary ? 2 : 4)];
+  const ConvolutionDraw draw = draw_convolution(dice, form, ordinary);
   const Convolution conv = draw.options();
   const ConvShapes shapes = draw.shapes();
 
