@@ -1,12 +1,14 @@
 // oneDNN's direct convolutions and its matmul, on our thread pool.
 
-#include <lehr/ops/compile/cost.h>
-#include <lehr/ops/cpu/kernels.h>
+#include <lehr/ops/cpu/onednn.h>
+
 #include <lehr/ops/cpu/threads.h>
-#include <lehr/ops/error.h>
+#include <lehr/ops/guards.h>
 
 #include <oneapi/dnnl/dnnl.hpp>
 #include <oneapi/dnnl/dnnl_threadpool.hpp>
+#include <optional>
+#include <utility>
 
 namespace lehr::cpu {
 namespace {
@@ -78,7 +80,7 @@ class Primitives final : public Kernel {
   void add(const dnnl::primitive_desc_base& description, std::vector<Argument> arguments) {
     for (const Argument& argument : arguments) {
       if (argument.operand != kReordered) continue;
-      reordered_bytes_ = round_up(static_cast<int64_t>(argument.description.get_size()), 64);
+      reordered_bytes_ = argument.description.get_size();
     }
     arguments.push_back({DNNL_ARG_SCRATCHPAD, description.scratchpad_desc(), kScratchpad});
     scratchpad_bytes_ = std::max(scratchpad_bytes_, description.scratchpad_desc().get_size());
@@ -91,11 +93,15 @@ class Primitives final : public Kernel {
         {{DNNL_ARG_FROM, from.description, from.operand}, {DNNL_ARG_TO, to.description, to.operand}});
   }
 
-  size_t workspace_bytes() const override { return reordered_bytes_ + scratchpad_bytes_; }
+  size_t workspace_bytes() const override { return scratchpad_offset() + scratchpad_bytes_; }
 
   void run(const Operands& operands) const override {
-    const std::array<void*, 5> pointers = {operands.at(0), operands.at(1), operands.at(2), operands.workspace,
-                                           operands.workspace + reordered_bytes_};
+    const std::array<void*, 5> pointers = {operands.at(0), operands.at(1), operands.at(2),
+                                           operands.workspace + guard_bytes(),
+                                           operands.workspace + scratchpad_offset()};
+    // The scratchpad lies between this guard and the workspace's own.
+    std::optional<Guard> guard;
+    if (guard_bytes() > 0) guard.emplace(pointers[kReordered], reordered_bytes_, "oneDNN's weights");
     for (const auto& [primitive, arguments] : calls_) {
       std::unordered_map<int, dnnl::memory> memories;
       for (const auto& [role, description, operand] : arguments) {
@@ -107,6 +113,10 @@ class Primitives final : public Kernel {
 
  private:
   static constexpr int kScratchpad = 4;
+
+  size_t scratchpad_offset() const {
+    return round_up(static_cast<int64_t>(reordered_bytes_), 64) + 2 * guard_bytes();
+  }
 
   int threads_;
   size_t reordered_bytes_ = 0;
@@ -123,45 +133,93 @@ Description kernel_of(const Shape& shape, int64_t groups) {
   return {{groups, shape[0] / groups, shape[3], shape[1], shape[2]}, kF32, Tag::abdec};
 }
 
-Description matrices_of(const Shape& shape, bool transposed) {
-  const int64_t count = shape.range(0, shape.rank() - 2).product();
-  if (transposed) return {{count, shape[-1], shape[-2]}, kF32, Tag::acb};
-  return {{count, shape[-2], shape[-1]}, kF32, Tag::abc};
+Description matrix_of(int64_t rows, int64_t columns, bool transposed = false) {
+  return {{rows, columns}, kF32, transposed ? Tag::ba : Tag::ab};
+}
+
+// oneDNN's own batches give wrong sums when the depth is great and there are more threads than matrices.
+class EachMatrix final : public Kernel {
+ public:
+  EachMatrix(KernelPtr product, const ProductSizes& sizes) : product_(std::move(product)), sizes_(sizes) {}
+
+  size_t workspace_bytes() const override { return product_->workspace_bytes(); }
+
+  void run(const Operands& operands) const override {
+    const auto [count, rows, depth, columns] = sizes_;
+    for (int64_t i = 0; i < count; ++i) {
+      const std::array<void*, 3> matrices = {operands.at(0) + i * rows * depth,
+                                             operands.at(1) + i * depth * columns,
+                                             operands.at(2) + i * rows * columns};
+      product_->run({matrices.data(), operands.workspace});
+    }
+  }
+
+ private:
+  KernelPtr product_;
+  ProductSizes sizes_;
+};
+
+// A hundred times slower than its other code.
+bool is_reference(const dnnl::primitive_desc_base& description) {
+  return std::string_view(description.impl_info_str()).find("ref:") != std::string_view::npos;
 }
 
 }  // namespace
+
+bool suits_onednn(const Convolution& conv, const ConvShapes& shapes) {
+  const auto& [input, kernel, output] = shapes;
+  const ConvolutionLimits& most = kOnednnConvolutions;
+  const auto [down, across] = conv.stride;
+  const bool is_line = input[1] == 1 && kernel[1] == 1 && down == 1 && conv.padding.height == 0;
+  const bool is_square =
+      kernel[1] == kernel[2] && down == across && conv.padding.height == conv.padding.width;
+  const bool is_ordinary = (is_line || is_square) && conv.dilation == Extent(1) && kernel[2] > 1 &&
+                           conv.padding.width <= kernel[2] / 2;
+  return is_ordinary && input[0] <= most.batch && std::max(input[1], input[2]) <= most.side &&
+         std::max(kernel[3], kernel[0] / conv.groups) <= most.channels && conv.groups <= most.groups &&
+         kernel[2] <= most.kernel && across <= most.stride;
+}
+
+bool suits_onednn(const ProductSizes& sizes) {
+  std::array sides = {sizes.rows, sizes.depth, sizes.columns};
+  std::ranges::sort(sides);
+  return sides[1] >= kOnednnLongSide && sides[2] <= kOnednnLongestSide;
+}
 
 KernelPtr make_onednn_convolution(const Group& group, int threads) {
   const Node& node = group.last();
   const auto& conv = node.primitive.get<Convolution>();
   const ConvShapes shapes = conv_shapes(group.graph, node);
+  if (!suits_onednn(conv, shapes)) return nullptr;
   const Description input = image_of(shapes.input);
   const Description output = image_of(shapes.output);
   const Primitives::Argument plain{0, kernel_of(shapes.kernel, conv.groups),
                                    node.op() == Op::conv_weight_grad ? 2 : 1};
   const Description any(plain.description.get_dims(), kF32, Tag::any);
   const dnnl::memory::dims stride{conv.stride.height, conv.stride.width};
-  const dnnl::memory::dims gaps{conv.dilation.height - 1, conv.dilation.width - 1};
   const dnnl::memory::dims padding{conv.padding.height, conv.padding.width};
   const dnnl::primitive_attr attributes = attributes_for(threads);
   const dnnl::convolution_forward::primitive_desc forward(engine(), dnnl::prop_kind::forward_training,
-                                                          kDirect, input, any, output, stride, gaps, padding,
+                                                          kDirect, input, any, output, stride, padding,
                                                           padding, attributes);
 
   auto kernel = std::make_unique<Primitives>(threads);
   if (node.op() == Op::conv) {
+    if (is_reference(forward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_WEIGHTS, forward.weights_desc(), Primitives::kReordered};
     kernel->add_reorder(plain, weights);
     kernel->add(forward, {{DNNL_ARG_SRC, input, 0}, weights, {DNNL_ARG_DST, output, 2}});
   } else if (node.op() == Op::conv_input_grad) {
     const dnnl::convolution_backward_data::primitive_desc backward(
-        engine(), kDirect, input, any, output, stride, gaps, padding, padding, forward, attributes);
+        engine(), kDirect, input, any, output, stride, padding, padding, forward, attributes);
+    if (is_reference(backward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_WEIGHTS, backward.weights_desc(), Primitives::kReordered};
     kernel->add_reorder(plain, weights);
     kernel->add(backward, {{DNNL_ARG_DIFF_DST, output, 0}, weights, {DNNL_ARG_DIFF_SRC, input, 2}});
   } else {
     const dnnl::convolution_backward_weights::primitive_desc backward(
-        engine(), kDirect, input, any, output, stride, gaps, padding, padding, forward, attributes);
+        engine(), kDirect, input, any, output, stride, padding, padding, forward, attributes);
+    if (is_reference(backward)) return nullptr;
     const Primitives::Argument weights{DNNL_ARG_DIFF_WEIGHTS, backward.diff_weights_desc(),
                                        Primitives::kReordered};
     kernel->add(backward, {{DNNL_ARG_SRC, input, 0}, {DNNL_ARG_DIFF_DST, output, 1}, weights});
@@ -171,20 +229,22 @@ KernelPtr make_onednn_convolution(const Group& group, int threads) {
 }
 
 KernelPtr make_onednn_matmul(const Group& group, KernelSettings settings) {
-  const Transposed transposed = group.last().primitive.get<Transposed>();
-  const Description left = matrices_of(group.input_spec(0).shape, transposed.left);
-  const Description right = matrices_of(group.input_spec(1).shape, transposed.right);
-  const Description result = matrices_of(group.last().shape(), false);
+  const ProductSizes sizes = product_sizes(group.graph, group.last());
+  if (!suits_onednn(sizes)) return nullptr;
+  const Description left = matrix_of(sizes.rows, sizes.depth, group.last().primitive.get<Transposed>().left);
+  const Description right = matrix_of(sizes.depth, sizes.columns);
+  const Description result = matrix_of(sizes.rows, sizes.columns);
   dnnl::primitive_attr attributes = attributes_for(settings.threads);
   if (settings.accumulate) {
     dnnl::post_ops add_to_result;
     add_to_result.append_sum();
     attributes.set_post_ops(add_to_result);
   }
+  const dnnl::matmul::primitive_desc product(engine(), left, right, result, attributes);
+  if (is_reference(product)) return nullptr;
   auto kernel = std::make_unique<Primitives>(settings.threads);
-  kernel->add(dnnl::matmul::primitive_desc(engine(), left, right, result, attributes),
-              {{DNNL_ARG_SRC, left, 0}, {DNNL_ARG_WEIGHTS, right, 1}, {DNNL_ARG_DST, result, 2}});
-  return kernel;
+  kernel->add(product, {{DNNL_ARG_SRC, left, 0}, {DNNL_ARG_WEIGHTS, right, 1}, {DNNL_ARG_DST, result, 2}});
+  return std::make_unique<EachMatrix>(std::move(kernel), sizes);
 }
 
 }  // namespace lehr::cpu
