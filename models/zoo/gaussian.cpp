@@ -24,11 +24,11 @@ struct Gaussian {
   }
 
   Tensor operator()(const Tensor& x, const Condition& condition) const {
-    const Tensor normals = mirrors / sqrt(squared_norm(mirrors, 1, Keep::dims));
     Tensor z = flatten(x) - centre;
-    for (int64_t i = 0; i < normals.size(0); ++i) {
-      const Tensor normal = slice(normals, 0, i, i + 1);
-      z = z - 2 * linear(z, normal) * normal;
+    for (int64_t i = 0; i < mirrors.spec().shape[0]; ++i) {
+      const Tensor mirror = slice(mirrors, 0, i, i + 1);
+      const Tensor scaled = 2 * mirror / squared_norm(mirror);
+      z = z - linear(z, mirror) * scaled;
     }
     return sum(square(z) / variances(condition, z), 1) / 2;
   }

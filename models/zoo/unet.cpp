@@ -23,13 +23,13 @@ struct Block {
         conv2(parameters / "conv2", channels, channels) {}
 
   // Group normalisation (Wu and He).
-  Tensor norm(const Tensor& h) const {
+  Tensor normalised(const Tensor& h) const {
     if (groups == 0) return h;
     return reshape(normalize(reshape(h, {h.size(0), -1, groups, h.size(3) / groups}), {1, 3}), h.shape());
   }
 
   Tensor operator()(const Tensor& h, const Tensor& embedding) const {
-    return h + conv2(silu(modulate(norm(conv1(silu(norm(h)))), embedding)));
+    return h + conv2(silu(modulate(normalised(conv1(silu(normalised(h)))), embedding)));
   }
 
   int64_t groups;

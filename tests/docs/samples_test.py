@@ -114,5 +114,27 @@ class Samples(unittest.TestCase):
                     self.assertIn(anchor, anchors, page.name)
 
 
+class Layout(unittest.TestCase):
+    ROOMS = (
+        ("programs",),
+        ("cli",),
+        ("run",),
+        ("eval",),
+        ("apply",),
+        ("recipes",),
+        ("data", "objectives", "optim"),
+    )
+
+    def test_includes_point_down_and_only_the_front_end_names_flags(self):
+        floor = {room: number for number, rooms in enumerate(self.ROOMS) for room in rooms}
+        for path in [*(ROOT / "train").glob("*/**/*.[ch]*"), *(ROOT / "models").rglob("*.cpp")]:
+            own = floor.get(path.relative_to(ROOT).parts[1], len(self.ROOMS))
+            text = path.read_text()
+            for room in re.findall(r"#include <lehr/train/(\w+)/", text):
+                self.assertGreaterEqual(floor[room], own, f"{path} includes {room}")
+            if own > floor["cli"]:
+                self.assertNotRegex(text, r'"[^"\n]*(?<!-)--[a-z]|fmt::print\(|std::cerr', path)
+
+
 if __name__ == "__main__":
     unittest.main()
