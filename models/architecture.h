@@ -1,7 +1,7 @@
 #pragma once
 
+#include <lehr/models/base_density.h>
 #include <lehr/models/options.h>
-#include <lehr/ops/shape.h>
 
 namespace lehr {
 
@@ -20,6 +20,8 @@ struct Architecture {
   // The mean and standard deviation of all the values in the training data, as the energy sees them.
   double mean = 0;
   double deviation = 1;
+  // Fitted to that data, if the energy asked for one.
+  BaseDensity base;
 
   template <class T>
   T get(const Option& option) const {

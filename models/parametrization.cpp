@@ -21,11 +21,7 @@ Result match(const Parametrization& meaning, Cases... cases) {
 Tensor gain_at(const Multiscale& multiscale, const Tensor& sigma) {
   const auto& [noise, gains] = multiscale;
   if (gains.empty()) return square(kSigma0 / sigma);
-  const auto count = std::ssize(gains);
-  const double stride = std::log(noise.highest / noise.lowest) / static_cast<double>(std::max(count - 1, 1L));
-  const Tensor position =
-      log(noise.clamp(reshape(sigma, {-1, 1})) / noise.lowest) / (stride > 0 ? stride : 1);
-  const Tensor weights = relu(1 - abs(position - arange(count, sigma.dtype())));
+  const Tensor weights = noise.interpolation(sigma, std::ssize(gains));
   return reshape(exp(sum(weights * log(tensor(gains, sigma.dtype())), 1)), sigma.shape());
 }
 
@@ -44,6 +40,12 @@ std::vector<double> NoiseRange::levels(int64_t count) const {
     sigmas.push_back(lowest * std::pow(highest / lowest, position));
   }
   return sigmas;
+}
+
+Tensor NoiseRange::interpolation(const Tensor& sigma, int64_t count) const {
+  const double knots_in_unit = lowest < highest ? static_cast<double>(count - 1) / std::log(highest / lowest) : 0;
+  const Tensor position = knots_in_unit * log(clamp(reshape(sigma, {-1, 1})) / lowest);
+  return relu(1 - abs(position - arange(count, sigma.dtype())));
 }
 
 Parametrization parametrization_of(Teaches kind, const NoiseRange& noise) {
@@ -117,6 +119,17 @@ std::optional<double> blind_jump(const Parametrization& meaning) {
   return match<std::optional<double>>(
       meaning, [&](const Multiscale& multiscale) { return kSigma0 * kSigma0 / gain_at(multiscale, sigma); },
       [](const NoiseConditioned&) { return std::nullopt; }, [&](const auto&) { return sigma * sigma; });
+}
+
+bool is_log_density(const Parametrization& meaning) {
+  return std::holds_alternative<Density>(meaning) || std::holds_alternative<NoiseConditioned>(meaning);
+}
+
+std::optional<double> measured_log_z(const Parametrization& meaning, double sigma) {
+  const auto* const conditioned = std::get_if<NoiseConditioned>(&meaning);
+  if (conditioned == nullptr || !conditioned->log_z) return std::nullopt;
+  const Tensor known = tensor(*conditioned->log_z, DType::f64);
+  return sum(conditioned->noise.interpolation(scalar(sigma, DType::f64), known.size()) * known).item();
 }
 
 void check_takes_level(const Parametrization& meaning) {

@@ -17,6 +17,8 @@ struct NoiseRange {
   Tensor clamp(const Tensor& sigma) const;
   // `count` levels from one end to the other, evenly spaced in log σ.
   std::vector<double> levels(int64_t count) const;
+  // The weights, [N, count], that interpolate linearly between those levels at each σ.
+  Tensor interpolation(const Tensor& sigma, int64_t count) const;
   bool operator==(const NoiseRange&) const = default;
 };
 
@@ -39,6 +41,8 @@ struct Multiscale {
 // E(y, σ) is −log p of the data under noise of level σ, up to a constant for each level.
 struct NoiseConditioned {
   NoiseRange noise{0.01, 10};
+  // Those constants, at each of noise.levels(log_z->size()), if training has tied the levels together.
+  std::optional<std::vector<double>> log_z;
 };
 
 using Parametrization = std::variant<Density, SingleScale, Multiscale, NoiseConditioned>;
@@ -72,6 +76,10 @@ Tensor denoising_step(const Parametrization& meaning, const Tensor& level);
 // The multiple of negative_log_density's gradient that is the energy's own denoising jump, if it has one that
 // needs no level. It is 0 for a density.
 std::optional<double> blind_jump(const Parametrization& meaning);
+
+// Whether the energy as it was trained is −log p of the clean data, or as good as that at its weakest noise.
+bool is_log_density(const Parametrization& meaning);
+std::optional<double> measured_log_z(const Parametrization& meaning, double sigma);
 
 // Refuses an energy that cannot be told a level of noise.
 void check_takes_level(const Parametrization& meaning);

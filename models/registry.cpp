@@ -22,6 +22,7 @@ const std::vector<EnergyKind>& zoo() {
       gaussian(),
       mixture(),
       rbm(),
+      kde(),
   };
   return kAll;
 }

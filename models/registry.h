@@ -29,6 +29,9 @@ struct EnergyKind {
   std::function<std::optional<Tensor>(const Parameters&, const Architecture&, const Condition&)> log_z;
   std::function<Traits(const Architecture&)> traits = [](const Architecture&) { return Traits(); };
   bool has_depth = true;
+  // For what is fitted to encoded examples before training. It completes the architecture, and gives the
+  // weights that are not to start at random.
+  std::function<NamedTensors(Architecture&, const Tensor& examples)> fit;
 
   bool offers(std::string_view option) const { return declares(options, option); }
 };

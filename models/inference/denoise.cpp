@@ -6,7 +6,6 @@
 #include <numbers>
 
 namespace lehr {
-namespace {
 
 // Second differences along both axes leave little of an image, and six times the standard deviation of its
 // noise (Immerkær). They are 0 along the edges.
@@ -16,11 +15,9 @@ Tensor roughness(const Tensor& images) {
   return pad(std::sqrt(std::numbers::pi / 2) / 6 * abs(rest), {0, 1, 1, 0}, {0, 1, 1, 0});
 }
 
-bool can_filter(const Tensor& batch) {
+bool has_roughness(const Tensor& batch) {
   return batch.rank() == 4 && std::min(batch.size(1), batch.size(2)) >= 8;
 }
-
-}  // namespace
 
 Tensor denoising_jump(const Energy& energy, const Tensor& noisy, double sigma) {
   return noisy - sigma * sigma * energy.gradient(noisy);
@@ -72,7 +69,7 @@ Tensor denoise(const Model& model, const Tensor& noisy, std::optional<double> si
 }
 
 Tensor may_be_noisy(const Tensor& batch) {
-  if (!can_filter(batch)) return ones_like(batch);
+  if (!has_roughness(batch)) return ones_like(batch);
   // Among whole numbers a single zero can be chance, but nine together are not.
   return cast(mean_pool2d(roughness(batch), 3, {.stride = 1, .padding = 1}) > 0, batch.dtype());
 }
@@ -88,9 +85,9 @@ Tensor estimate_noise(const Model& model, const Tensor& noisy) {
   const Over axes = images ? Over(feature_axes(y)) : Over();
   const Tensor counted = may_be_noisy(y);
 
-  Tensor sigma = can_filter(y) ? sum(roughness(y), axes) / maximum(sum(counted, axes), 1)
+  Tensor sigma = has_roughness(y) ? sum(roughness(y), axes) / maximum(sum(counted, axes), 1)
                                : full({}, 0.3, y.dtype(), y.device());
-  for (int round = 0; round < (can_filter(y) ? 2 : 12); ++round) {
+  for (int round = 0; round < (has_roughness(y) ? 2 : 12); ++round) {
     const Energy energy = model.energy.at_noise(sigma = range.clamp(sigma));
     // Images share a probe, so that each estimate is the same in any batch.
     const Tensor probe = sign(normal(y.shape().with(0, images ? 1 : y.size(0)), Key(round), y.dtype()));

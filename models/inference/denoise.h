@@ -26,6 +26,10 @@ std::optional<double> level_to_denoise(const Model& model, std::optional<double>
 // Refuses a level that is not positive, or is far above all that a noise-conditioned model was trained on.
 void check_noise_level(const Model& model, double sigma);
 
+// The size of the finest detail at each pixel, for a batch that is of large enough images to have any.
+Tensor roughness(const Tensor& images);
+bool has_roughness(const Tensor& batch);
+
 // 0 where an image is perfectly flat, as a border or a backing is, and otherwise 1.
 Tensor may_be_noisy(const Tensor& batch);
 

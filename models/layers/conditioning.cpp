@@ -13,6 +13,21 @@ Tensor waves_of(const Tensor& sigma) {
   return concat({sin(angles), cos(angles)}, 1);
 }
 
+// Below the finest level the correction stays as it is there, since weaker noise teaches too little. It is
+// bounded, so the whole is a density however the network behaves far from the data.
+Energy corrected(BaseDensity base, std::function<Tensor(const Tensor& u, const Condition&)> net) {
+  constexpr double kFinest = 0.05;
+  return [base = std::move(base), net = std::move(net)](const Tensor& y, const Condition& condition) {
+    const Tensor sigma = condition.sigma_like(y);
+    if (base.trust == 0) return base.energy(y, sigma);
+    const Tensor level = sqrt(square(sigma) + kFinest * kFinest);
+    const Tensor u = y * (1 / sqrt(square(sigma) + 1));
+    const double bound = 4 + static_cast<double>(y.size(1)) / 2;
+    const Tensor correction = sum(u * net(u, {reshape(level, {-1}), condition.label}) * (1 / level), 1);
+    return base.energy(y, sigma) - base.trust * bound * tanh(correction / bound);
+  };
+}
+
 }  // namespace
 
 Embedding::Embedding(const Parameters& parameters, const Architecture& architecture) {
@@ -50,6 +65,7 @@ Tensor Modulation::operator()(const Tensor& h, const Tensor& embedding) const {
 
 Energy preconditioned(std::function<Tensor(const Tensor& u, const Condition&)> net,
                       const Architecture& architecture) {
+  if (architecture.base.defined()) return corrected(architecture.base, std::move(net));
   return [net = std::move(net), m = architecture.mean, s = architecture.deviation,
           told = architecture.noise_input](const Tensor& y, const Condition& condition) {
     const Tensor sigma = told ? condition.sigma_like(y) : full({}, kSigma0, y.dtype(), y.device());

@@ -41,7 +41,8 @@ inline bool has_condition(const Architecture& architecture) {
 // deviation s,
 //   E(y, σ) = ‖u‖²/2 − (s/σ)·⟨net(u), u⟩,  where u = (y − m)/√(σ² + s²).
 // The first term is right for Gaussian data, and at any σ the network's input and its task are of unit size
-// (after Karras et al.). Without a noise input, σ is σ₀.
+// (after Karras et al.). Without a noise input, σ is σ₀. An architecture's base density takes the place
+// of the first term.
 Energy preconditioned(std::function<Tensor(const Tensor& u, const Condition&)> net,
                       const Architecture& architecture);
 

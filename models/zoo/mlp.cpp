@@ -6,6 +6,21 @@
 namespace lehr {
 namespace {
 
+const Option kComponents{"components", 0, "The most Gaussians in a mixture that an mlp of a table starts from"};
+
+// The mixture may cost about as much as the network does.
+NamedTensors fit_base(Architecture& architecture, const Tensor& examples) {
+  constexpr int64_t kMostValues = 1 << 16;
+  const auto asked = architecture.get<int64_t>(kComponents);
+  require(asked >= 0, "`components` must not be negative, but is {}", asked);
+  if (asked == 0) return {};
+  require(examples.rank() == 2 && architecture.noise_input && architecture.classes.empty(),
+          "`components` is for tables, with a noise input and without classes");
+  const int64_t most = std::min(asked, kMostValues / (examples.size(1) * examples.size(1)));
+  if (most > 0) architecture.base = fit_base_density(examples, most);
+  return {};
+}
+
 Energy build_mlp(const Parameters& parameters, const Architecture& architecture) {
   const int64_t columns = architecture.example.product();
   const Embedding embed(parameters / "embedding", architecture);
@@ -39,10 +54,10 @@ Energy build_mlp(const Parameters& parameters, const Architecture& architecture)
 }  // namespace
 
 EnergyKind mlp() {
-  return {"mlp",
-          "dense SiLU layers, for points and tables",
-          build_mlp,
-          {head_option(), "noise input", "classes"}};
+  EnergyKind kind{"mlp", "dense SiLU layers, for points and tables", build_mlp, {head_option(), kComponents, "noise input", "classes"}};
+  kind.traits = [](const Architecture& architecture) { return Traits{.confined = architecture.base.defined()}; };
+  kind.fit = fit_base;
+  return kind;
 }
 
 }  // namespace lehr

@@ -12,6 +12,7 @@ EnergyKind convnet();
 EnergyKind gaussian();
 EnergyKind mixture();
 EnergyKind rbm();
+EnergyKind kde();
 
 // The blocks at full size, and then in each of three stages that begin by halving the sides.
 EnergyKind resnet(const std::string& name, const std::array<int, 4>& blocks);

@@ -5,13 +5,9 @@
 #include <cmath>
 
 namespace lehr {
-namespace {
-
 double whole_size(const Tensor& batch, const Key& key) {
   return static_cast<double>(key.part() ? key.part()->whole : batch.size(0));
 }
-
-}  // namespace
 
 Tensor places_in(const Tensor& batch, const Key& key) {
   return key.part() ? arange(batch.size(0)) + key.part()->first : arange(batch.size(0));

@@ -32,5 +32,6 @@ struct NoiseLevels {
 
 // Where each example stands in the whole batch, of which the key may be for a part.
 Tensor places_in(const Tensor& batch, const Key& key);
+double whole_size(const Tensor& batch, const Key& key);
 
 }  // namespace lehr

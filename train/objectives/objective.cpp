@@ -4,6 +4,7 @@
 #include <lehr/models/registry.h>
 #include <lehr/train/objectives/contrastive.h>
 #include <lehr/train/objectives/denoising.h>
+#include <lehr/train/objectives/dual.h>
 #include <lehr/train/objectives/noise_probe.h>
 #include <lehr/train/objectives/score_matching.h>
 
@@ -36,6 +37,7 @@ std::vector<ObjectiveKind>& kinds() {
        [](const ObjectiveSettings& settings, const Parameters&) {
          return ncdsm(settings.levels, settings.architecture.deviation);
        }},
+      dual_objective(),
       with_curvature("sm", "exact score matching, for up to 64 dimensions", sm_loss),
       with_curvature("ssm", "sliced score matching", ssm_loss),
       with_curvature("ssm-vr", "sliced score matching with reduced variance", ssm_vr_loss),
@@ -71,7 +73,7 @@ Parametrization ObjectiveKind::parametrization(const NoiseLevels& levels, const 
           "{} trains at one noise level: give it with `sigma`, such as `sigma=0.3`", name);
   require(teaches != Teaches::each_level || noise.lowest < noise.highest,
           "{} needs a range of noise levels: for a single one, use `loss=dsm`", name);
-  return parametrization_of(teaches, noise);
+  return normalises ? NoiseConditioned{noise, std::vector{0.0}} : parametrization_of(teaches, noise);
 }
 
 const std::vector<ObjectiveKind>& registered_objectives() { return kinds(); }

@@ -29,6 +29,10 @@ struct ObjectiveKind {
   Options options;
   // For one that does not read `levels`: the noise that it adds to examples of a shape.
   std::function<NoiseRange(const Shape& example)> own_noise;
+  // It ties an energy's levels together, so that measuring log Z makes it a log density.
+  bool normalises = false;
+  // If it keeps a state, the objective that measures it on held-out examples.
+  std::string validation = "ssm-vr";
 
   // What an energy stands for once this has trained it.
   Parametrization parametrization(const NoiseLevels& levels, const Shape& example) const;

@@ -63,14 +63,17 @@ std::string usual_energy(const Recipe& wanted, bool images, bool noise_input) {
   return found == choices.end() ? choices[0] : *found;
 }
 
-// That of the energy, or else one that suits the data.
-Settings recipe_of(const std::string& energy, bool noise_input, bool images) {
+// That of the energy, or else one that suits the data. Tables are normalised unless another loss is wanted.
+Settings recipe_of(const std::string& energy, bool noise_input, bool images, bool may_be_dual) {
+  const char* dense = !images && may_be_dual ? "dual" : "mlp";
   if (energy == "unet") return *builtin_recipe(noise_input ? "unet" : "unet-mdsm");
-  if (energy == "mlp") return *builtin_recipe(noise_input ? "mlp" : "table");
+  if (energy == "mlp") return *builtin_recipe(noise_input ? dense : "table");
   if (const std::optional<Settings> own = builtin_recipe(energy)) return *own;
-  if (noise_input) return *builtin_recipe(images ? "unet" : "mlp");
+  if (noise_input) return *builtin_recipe(images ? "unet" : dense);
   return *builtin_recipe(images ? "quick" : "table");
 }
+
+bool is_dual(const Model& model) { return measured_log_z(model.parametrization, kSigma0).has_value(); }
 
 // So that the model goes on standing for the same thing, over the same noise, unless another loss is wanted.
 void keep_objective_of(const Model& init, const std::optional<std::string>& wanted_loss, Recipe& recipe) {
@@ -78,6 +81,7 @@ void keep_objective_of(const Model& init, const std::optional<std::string>& want
   const Teaches kind = kind_of(init.parametrization);
   if (wanted_loss && find_objective(*wanted_loss).teaches != kind) return;
   if (find_objective(recipe.loss).teaches != kind) recipe.loss = kUsualLosses[static_cast<int>(kind)];
+  if (is_dual(init)) recipe.loss = "dual";
   recipe.sampler = init.sampler;
   const auto [lowest, highest] = training_noise(init.parametrization);
   if (highest == 0 || (lowest == recipe.sigma_min && highest == recipe.sigma_max)) return;
@@ -160,7 +164,9 @@ ResolvedRecipe resolve_recipe(const RecipeRequest& request, const std::optional<
     const std::optional<bool> noise_input = wants_noise_input(caller, wanted, init);
     if (energy.empty()) energy = usual_energy(wanted, examples.is_images(), noise_input.value_or(true));
     apply_settings(recipe, recipe_of(energy, noise_input.value_or(find_energy(energy).offers("noise input")),
-                                     examples.is_images()));
+                                     examples.is_images(), given.contains("loss") ? wanted.loss == "dual" : !init || is_dual(*init)));
+    // One mixture cannot stand for each of several classes.
+    if (wanted.conditional) recipe.options.erase("components");
   }
   // A built-in recipe's sampler was chosen for its energy and its loss.
   if ((!energy.empty() && energy != recipe.model) || (given.contains("loss") && wanted.loss != recipe.loss))
