@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy
+from imputation import imputation
 from outliers import image_outliers, table_outliers
 from PIL import Image
 from running import FASHION, FASHION_TEST, TEST_IMAGES, TEST_LABELS, images_in, lehr, train
@@ -99,6 +100,7 @@ EXPERIMENTS: dict[str, Callable[[Path], None]] = {
         photos,
         table_outliers,
         image_outliers,
+        imputation,
         log_z,
         one_level_or_many,
         stacked_digits,
