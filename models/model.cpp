@@ -5,16 +5,6 @@
 
 namespace lehr {
 
-Tensor Units::encode(const Tensor& x) const {
-  if (!shift.defined()) return x;
-  return (x - cast(shift, x.dtype())) / cast(where(scale > 0, scale, 1), x.dtype());
-}
-
-Tensor Units::decode(const Tensor& x) const {
-  if (shift.defined()) return x * cast(scale, x.dtype()) + cast(shift, x.dtype());
-  return unit_range ? clamp(x, 0, 1) : x;
-}
-
 Model::Model(Architecture shape, Parameters weights)
     : architecture(std::move(shape)),
       parameters(std::move(weights)),
@@ -28,11 +18,14 @@ Model Model::with_weights(NamedTensors weights) const {
   return model;
 }
 
+Shape Model::example() const {
+  return units.features.empty() ? architecture.example : Shape{std::ssize(units.features)};
+}
+
 void Model::check_batch(const Shape& batch) const {
   if (batch.rank() == 4 && locality() && batch[3] == architecture.example[2]) return;
-  require(batch.rank() > 0 && batch.without(0) == architecture.example,
-          "the model takes a batch of examples of shape {}, but the input has shape {}", architecture.example,
-          batch);
+  require(batch.rank() > 0 && batch.without(0) == example(),
+          "the model takes a batch of examples of shape {}, but the input has shape {}", example(), batch);
 }
 
 Tensor Model::operator()(const Tensor& x, const Condition& condition) const {

@@ -2,25 +2,9 @@
 
 #include <lehr/models/parametrization.h>
 #include <lehr/models/registry.h>
-#include <lehr/models/support.h>
+#include <lehr/models/units.h>
 
 namespace lehr {
-
-// How images of another size are brought to a model's.
-enum class Fit : std::uint8_t { exact, resize, patch };
-
-// How the user's numbers relate to those that the energy sees.
-struct Units {
-  // For each column of a table. Without them the data is taken as it is.
-  Tensor shift;
-  Tensor scale;             // 0 for a constant column, which is then always given back as that constant
-  bool unit_range = false;  // the data lay in [0, 1], as pixels do, so results are clipped to that
-  std::vector<std::string> columns;  // the names of a table's columns, if it had a header
-  Fit fit = Fit::exact;
-
-  Tensor encode(const Tensor& x) const;
-  Tensor decode(const Tensor& x) const;
-};
 
 // An energy with its weights, and what is needed to use it on the user's data.
 struct Model {
@@ -32,6 +16,8 @@ struct Model {
   // E(x) for x in the user's units. A noise-conditioned model is at density_noise unless told otherwise.
   Tensor operator()(const Tensor& x, const Condition& condition = {}) const;
 
+  // The shape of an example in the user's units. architecture.example is that of its encoding.
+  Shape example() const;
   // Refuses a batch that is not of this model's examples.
   void check_batch(const Shape& batch) const;
 

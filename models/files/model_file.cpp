@@ -1,6 +1,7 @@
 #include <lehr/models/files/model_file.h>
 
 #include <fmt/ranges.h>
+#include <lehr/models/files/features.h>
 #include <lehr/ops/home.h>
 
 #include <charconv>
@@ -83,18 +84,33 @@ Architecture architecture_of(const TensorFile& file) {
           .deviation = optional_number(file, "deviation").value_or(1)};
 }
 
-// Takes their tensors out of the file.
-Units units_of(TensorFile& file, const Shape& example) {
-  Units units{.unit_range = file.text("unit_range") == "true"};
+// Before version 3, a table had only names, and two tensors, which this takes out of the file.
+std::vector<Feature> standardised_features(TensorFile& file, const Shape& example) {
+  std::vector<std::string> columns = names(file, "columns");
+  require(columns.empty() || example == Shape{std::ssize(columns)}, "the metadata's columns are damaged");
+  std::vector<double> shift(columns.size(), 0);
+  std::vector<double> scale(columns.size(), 1);
   if (file.tensors.contains(kShift)) {
-    units.shift = find_tensor(file.tensors, kShift, example);
-    units.scale = find_tensor(file.tensors, kScale, example);
+    shift = find_tensor(file.tensors, kShift, example).values();
+    scale = find_tensor(file.tensors, kScale, example).values();
     file.tensors.erase(kShift);
     file.tensors.erase(kScale);
   }
-  units.columns = names(file, "columns");
-  require(units.columns.empty() || std::ssize(units.columns) == example.product(),
-          "the metadata's columns are damaged");
+  columns.resize(shift.size());
+  std::vector<Feature> features;
+  features.reserve(shift.size());
+  for (size_t i = 0; i < shift.size(); ++i)
+    features.push_back(standardised_feature(columns[i], shift[i], scale[i]));
+  return features;
+}
+
+Units units_of(TensorFile& file, const Shape& example) {
+  Units units{.features = file.metadata.contains("features") ? features_from_json(file.text("features"))
+                                                             : standardised_features(file, example),
+              .unit_range = file.text("unit_range") == "true",
+              .carried = numbers<int64_t>(file, "carried")};
+  require(units.encoded_shape(example) == example, "the metadata's features do not fit examples of shape {}",
+          example);
   if (file.metadata.contains("fit")) {
     const auto* const found = std::ranges::find(kFitNames, file.text("fit"));
     require(found != kFitNames.end() && example.rank() == 3, "the metadata's fit is damaged: '{}'",
@@ -160,7 +176,8 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
           {"support_highest", listed(model.support.highest)},
           {"sampler", model.sampler},
           {"unit_range", text_of(model.units.unit_range)},
-          {"columns", json(model.units.columns)},
+          {"features", model.units.features.empty() ? "" : features_to_json(model.units.features)},
+          {"carried", listed(model.units.carried)},
           {"fit", only_if(model.units.fit != Fit::exact, kFitNames[static_cast<int>(model.units.fit)])}};
 }
 
@@ -205,7 +222,7 @@ int64_t check_format(const TensorFile& file, const std::string& kind) {
 void check_can_save(const Model& model) {
   const auto metadata = metadata_of(model);
   for (const Option& option : find_energy(model.architecture.name).options) {
-    require(!option.is_setting() || !metadata.contains(key_of(option.name)),
+    require(!option.is_setting() || (!metadata.contains(key_of(option.name)) && option.name != "columns"),
             "the name '{}' is reserved, so no option can have it", option.name);
   }
   for (const std::string& name : model.parameters.names())
@@ -220,8 +237,6 @@ void save_model(const Path& path, const Model& model) {
   for (const auto& [name, value] : values_of(find_energy(architecture.name).options, architecture.options))
     file.metadata[key_of(name)] = text_of(value);
   stamp_format(file, "model");
-  if (model.units.shift.defined())
-    file.tensors.insert({{kShift, model.units.shift}, {kScale, model.units.scale}});
   write_safetensors(path, file);
 }
 

@@ -13,6 +13,7 @@ Tensor fill_whole(const Target& target, const Tensor& examples, const Tensor& ma
   const Model& model = target.model;
   model.check_batch(examples.shape());
   const Tensor known = model.units.encode(where(mask, 0, examples));
+  const Tensor hidden = model.units.to_slots(cast(mask, known.dtype())) > 0;
   const Generator generator(key.fold(0));
 
   const Tensor once_noised = known + target.noise * normal_like(known, key.fold(2));
@@ -23,16 +24,15 @@ Tensor fill_whole(const Target& target, const Tensor& examples, const Tensor& ma
     return [&, energy](const Tensor& x, const Condition& condition) {
       if (condition.sigma.defined() && target.noise > 0) {
         const Tensor noisy = known + condition.sigma_like(x) * normal_like(x, generator.next());
-        return energy(where(mask, x, noisy), condition);
+        return energy(where(hidden, x, noisy), condition);
       }
       // A Metropolis test needs the same energy every time. The chain's own values at known places are
       // unused, but must not wander off.
-      return energy(where(mask, x, once_noised)) +
-             squared_norm(where(mask, 0, x), feature_axes(x)) / (2 * variance);
+      return energy(where(hidden, x, once_noised)) +
+             squared_norm(where(hidden, 0, x), feature_axes(x)) / (2 * variance);
     };
   });
-  return where(mask,
-               model.units.decode(sample_encoded(given, examples.shape(), key.fold(1), sampling).values),
+  return where(mask, model.units.decode(sample_encoded(given, known.shape(), key.fold(1), sampling).values),
                examples);
 }
 

@@ -4,31 +4,12 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/inference/denoise.h>
 #include <lehr/models/samplers/chains.h>
+#include <lehr/models/samplers/common_units.h>
 
 #include <cmath>
 
 namespace lehr {
 namespace {
-
-void check_composable(const Model& first, const Model& expert) {
-  require(expert.architecture.example == first.architecture.example,
-          "models of examples of shape {} and {} cannot be composed", first.architecture.example,
-          expert.architecture.example);
-  require(expert.units.columns == first.units.columns &&
-              expert.units.scale.defined() == first.units.scale.defined(),
-          "models with different columns cannot be composed");
-}
-
-// In these, no expert is stiffer than in its own, so the samplers' steps suit them all.
-Units narrowest(Units units, const Units& other) {
-  units.unit_range &= other.unit_range;
-  if (!units.scale.defined()) return units;
-  const Tensor other_wins =
-      (other.scale < units.scale) | ((other.scale == units.scale) & (other.shift < units.shift));
-  units.shift = where(other_wins, other.shift, units.shift);
-  units.scale = minimum(other.scale, units.scale);
-  return units;
-}
 
 // Nothing in it depends on the experts' order.
 Model common_model(const std::vector<Expert>& experts) {
@@ -40,7 +21,9 @@ Model common_model(const std::vector<Expert>& experts) {
   Model common = std::ranges::min_element(experts, {}, moments)->model;
   if (experts.size() == 1) return common;
   for (const Expert& expert : experts) {
-    check_composable(experts[0].model, expert.model);
+    require(expert.model.example() == experts[0].model.example(),
+            "models of examples of shape {} and {} cannot be composed", experts[0].model.example(),
+            expert.model.example());
     common.units = narrowest(common.units, expert.model.units);
     if (expert.model.sampler != common.sampler) common.sampler.clear();
   }
@@ -55,14 +38,12 @@ struct Factor {
     const Model& model = expert.model;
     if (!label.empty() && !model.architecture.classes.empty())
       energy = energy.of_class(model.label_of(label));
-    if (alone) return;
-    if (common.units.scale.defined()) {
-      const Tensor& scale = model.units.scale;
-      shrink = max(where(scale > 0, common.units.scale / scale, 0)).item();
-      if (shrink == 0) shrink = 1;
-      energy = [own = energy, from = common.units, to = model.units](
-                   const Tensor& x, const Condition& given) { return own(to.encode(from.decode(x)), given); };
-    }
+    if (alone || common.units.features.empty()) return;
+    const Recoding recode(common.units, model.units);
+    shrink = recode.largest_gain;
+    energy = [own = energy, recode](const Tensor& x, const Condition& given) {
+      return own(recode(x), given);
+    };
   }
 
   std::optional<Energy> at_any_level() const {
@@ -78,6 +59,15 @@ struct Factor {
   Energy energy;
   double shrink = 1;  // from the common levels of noise to its own
 };
+
+// In the user's units each expert's density has the warps' Jacobian as a factor, but the encoded product
+// takes out only one. Noise blurs the rest away.
+Energy spare_jacobians(const Units& units, double strength) {
+  return [=](const Tensor& x, const Condition& given) {
+    const Tensor energy = (1 - strength) * units.log_warp_slope(x);
+    return given.sigma.defined() ? energy / (1 + square(cast(given.sigma, x.dtype()))) : energy;
+  };
+}
 
 }  // namespace
 
@@ -119,6 +109,11 @@ Target::Target(const std::vector<Expert>& experts, const std::string& label, dou
   require(strength > 0 && std::isfinite(strength), "the `weights` must add up to a positive number");
   noise = noise_precision > 0 ? 1 / std::sqrt(noise_precision) : 0;
   is_altered = !alone || strength != 1;
+  const auto is_warped = [](const Feature& feature) { return feature.warp.width > 0; };
+  if (strength == 1 || std::ranges::none_of(model.units.features, is_warped)) return;
+  const Energy jacobians = spare_jacobians(model.units, strength);
+  density = density + jacobians.at_noise(noise);
+  if (at_any_level) at_any_level = *at_any_level + jacobians;
 }
 
 Target Target::transformed(const std::function<Energy(const Energy&)>& change) const {

@@ -2,6 +2,8 @@
 
 #include <lehr/train/data/npy.h>
 
+#include <numeric>
+
 namespace lehr {
 namespace {
 
@@ -11,8 +13,8 @@ void binarise(std::vector<float>& values, float threshold = 0) {
 
 Collection read_masks(const Path& path, const Dataset& data, const std::vector<std::string>& columns) {
   const Shape first = data.collection()[0].shape();
-  DataOptions options{.example = data.is_images() ? first.with(2, 1) : first, .any_size = data.is_images()};
-  options.columns = columns;
+  DataOptions options{.columns = columns, .units = Units(), .any_size = data.is_images()};
+  if (data.is_images()) options.example = first.with(2, 1);
   if (extension_of(path) != ".npy") return load_dataset(path, options).collection();
   // Read as pixels, an array of zeros and ones would be refused for its unclear scale.
   return naming_file(path, [&] {
@@ -21,9 +23,30 @@ Collection read_masks(const Path& path, const Dataset& data, const std::vector<s
     std::vector<float> values(array.shape().product());
     array.read(std::span(values));
     binarise(values);
-    const Collection masks = collect_array(RawArray::of(values, array.shape()), options.example);
-    return Dataset(masks, *options.example, Fit::exact, options.any_size).collection();
+    const RawArray binary = RawArray::of(values, array.shape());
+    if (!data.is_images())
+      return collect_array(
+          binary, first == Shape{1} ? first : Shape{array.shape().rank() > 0 ? array.shape()[-1] : 0});
+    return Dataset(collect_array(binary, options.example), *options.example, Fit::exact, true).collection();
   });
+}
+
+std::vector<int64_t> places_in(const Collection& masks, const Collection& data, bool by_name) {
+  std::vector<int64_t> places(data[0].shape()[0]);
+  const Shape shape = masks[0].shape();
+  const bool every_column = shape == Shape{std::ssize(data.columns)};
+  require(every_column || shape == data[0].shape(),
+          "a mask has shape {}, but the rows have {} modelled columns", shape, places.size());
+  if (by_name) {
+    std::iota(places.begin(), places.end(), 0);
+  } else if (every_column) {
+    for (int64_t place = 0; place < shape[0]; ++place) {
+      if (const std::optional<int64_t> feature = data.columns[place].feature) places[*feature] = place;
+    }
+  } else {
+    for (int64_t place = 0; const int64_t feature : data.file_order()) places[feature] = place++;
+  }
+  return places;
 }
 
 // Some programs paint a mask on a clear layer, and others erase it from the picture.
@@ -39,7 +62,10 @@ Masks::Masks(const Path& path, const Dataset& data, const std::vector<std::strin
   naming_file(path, [&] {
     require(masks_.size() == 1 || masks_.size() == data.size(),
             "there are {} masks for {} examples: give one for all, or one each", masks_.size(), data.size());
-    if (!data.is_images()) return;
+    if (!data.is_images()) {
+      places_ = places_in(masks_, data.collection(), masks_.has_header && !columns.empty());
+      return;
+    }
     for (int64_t index = 0; index < data.size(); ++index) {
       const RawArray mask = masks_[index % masks_.size()];
       const Shape image = data.collection()[index].shape();
@@ -57,7 +83,9 @@ Example Masks::operator[](int64_t index) const {
   if (masks_.is_images()) {
     mask = with_channels(read_pixels(stored), 1);
   } else {
-    stored.read(std::span(mask.values));
+    const std::vector<double> row = stored.values();
+    mask = {{std::ssize(places_)}};
+    std::ranges::transform(places_, mask.values.begin(), [&](int64_t place) { return row[place]; });
   }
   // JPEG leaves specks in the black.
   const bool lossy = !masks_.files.empty() && extension_of(masks_.files[index % masks_.size()]) != ".png";

@@ -7,7 +7,8 @@ namespace lehr {
 // Which values of each example are hidden: one mask for all of them, or one each.
 class Masks {
  public:
-  // Refuses masks that do not fit the data. A table's masks have the model's `columns`.
+  // Refuses masks that do not fit the data. A table's masks have the model's `columns`, by name or
+  // else in the order of the data's file, with or without those that are not modelled.
   Masks(const Path& path, const Dataset& data, const std::vector<std::string>& columns);
 
   // 1 where a value is hidden and 0 elsewhere. An image's mask has its size and one channel.
@@ -15,6 +16,7 @@ class Masks {
 
  private:
   Collection masks_;
+  std::vector<int64_t> places_;  // of each of a table's features in a mask
 };
 
 }  // namespace lehr

@@ -35,8 +35,9 @@ Collection repeated(const Collection& once, int64_t times) {
 void denoise_file(const DenoisingRequest& request) {
   const Model model = load_model(request.model);
   const bool estimates = !level_to_denoise(model, request.sigma);
-  const Output out(request.out, kinds_for_examples(model.architecture.example), request.inputs());
+  const Output out(request.out, kinds_for_examples(model.example()), request.inputs());
   const Dataset data = load_for_restoring(request.in, model, request.reading);
+  require(data.complete().size() == data.size(), "{} has gaps: impute them before denoising", request.in);
   const auto writer = make_writer(out, data.collection());
   const std::vector<float> sigmas = noise_levels_of(model, data, request.sigma);
   if (estimates) notice_estimates(sigmas);
@@ -48,12 +49,11 @@ void inpaint_file(const InpaintingRequest& request) {
   require(request.count >= 1 && request.count <= 10'000, "`count` must be from 1 to 10000, not {}",
           request.count);
   const Target target({{load_model(request.model)}}, request.label);
-  const Output out(request.out, kinds_for_examples(target.model.architecture.example),
-                   request.inputs(request.mask));
+  const Output out(request.out, kinds_for_examples(target.model.example()), request.inputs(request.mask));
   DataOptions reading = request.reading;
   reading.allows_missing = true;
   const Dataset data = load_for_restoring(request.in, target.model, reading);
-  const Masks masks(request.mask, data, target.model.units.columns);
+  const Masks masks(request.mask, data, target.model.units.names());
   const std::vector<float> first = masks[0].values;
   notice(fmt::format("the {}mask hides {} of {} {}", data.size() > 1 ? "first example's " : "",
                      std::ranges::count(first, 1), first.size(), data.is_images() ? "pixels" : "cells"));

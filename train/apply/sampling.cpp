@@ -46,7 +46,8 @@ void remark_on_strays(const Tensor& samples, const Model& model) {
 Collection collection_of(const Tensor& samples, const Model& model) {
   Collection collection;
   collection.append(RawArray::of(samples.values<float>(), samples.shape()));
-  for (const std::string& name : model.units.columns)
+  collection.features = model.units.features;
+  for (const std::string& name : model.units.names())
     collection.columns.push_back({name, name, std::ssize(collection.columns)});
   collection.has_header = !collection.columns.empty();
   return collection;
@@ -64,8 +65,7 @@ SamplingResult sample_models(const SamplingRequest& request) {
   std::vector<Path> keep;
   std::ranges::transform(request.models, std::back_inserter(keep), metrics_beside);
   std::optional<Output> out;
-  if (!request.out.empty())
-    out.emplace(request.out, kinds_for_examples(target.model.architecture.example), keep);
+  if (!request.out.empty()) out.emplace(request.out, kinds_for_examples(target.model.example()), keep);
   std::optional<Profile> profile;
   if (request.profile) profile.emplace();
   if (!sampling.on_progress)

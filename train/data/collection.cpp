@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <utility>
 
 namespace lehr {
@@ -181,6 +182,24 @@ std::string Collection::name_of(int64_t index) const {
   return files.empty() ? fmt::format("example {} (counted from 0)", place_of(index)) : files[checked(index)];
 }
 
+std::vector<double> Collection::values_of(int64_t feature) const {
+  std::vector<double> values(stored());
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    const int64_t count = blocks_[block].shape()[0];
+    blocks_[block].sliced(1, feature, 1).read(std::span(values).subspan(ends_[block] - count, count));
+  }
+  return places_ ? chosen(values, *places_) : values;
+}
+
+std::vector<int64_t> Collection::file_order() const {
+  std::vector<int64_t> order(columns.empty() ? blocks_.front().shape()[1] : 0);
+  std::iota(order.begin(), order.end(), 0);
+  for (const Column& column : columns) {
+    if (column.feature) order.push_back(*column.feature);
+  }
+  return order;
+}
+
 std::uint32_t Collection::checksum() const {
   std::uint32_t sum = 0;
   const auto add = [&](const auto& values) {
@@ -219,8 +238,9 @@ Collection collect_array(const RawArray& array, const std::optional<Shape>& expe
   if (collection.is_images()) {
     collection.channels = examples.shape()[3];
     collection.unit_range = check_pixels(examples, allows_missing);
-  } else {
-    finite_range(examples, allows_missing);
+  } else if (!expected) {
+    // To a trained model, a huge value is just far away.
+    finite_range(examples, true);
   }
   return collection;
 }

@@ -44,12 +44,19 @@ class Collection {
   // For messages: the file's name, or the example's place.
   std::string name_of(int64_t index) const;
 
+  // One column of a table's values.
+  std::vector<double> values_of(int64_t feature) const;
+  // A table's features, in the order that the file has them.
+  std::vector<int64_t> file_order() const;
+
   // Changes if the values, their order or the labels do.
   std::uint32_t checksum() const;
 
   Labels labels;
-  std::vector<std::string> files;  // of images that each had one, relative to their folder
-  std::vector<Column> columns;     // of a table in a text file
+  std::vector<std::string> files;           // of images that each had one, relative to their folder
+  std::vector<Column> columns;              // of a table in a text file
+  std::vector<Feature> features;            // of a table, as far as its text or a model has decided them
+  std::shared_ptr<const TableText> source;  // whose rows are counted by place_of
   bool has_header = false;
   std::optional<Shape> file_shape;  // of an array
   bool has_batch_axis = true;       // in that shape, which may be of a lone example
@@ -68,7 +75,7 @@ class Collection {
 };
 
 // Works out which axes are which, and refuses values that cannot be right. `expected` is the shape of a
-// model's examples, if known.
+// model's examples, if known. A table may always have missing values.
 Collection collect_array(const RawArray& array, const std::optional<Shape>& expected = std::nullopt,
                          bool allows_missing = false);
 

@@ -2,11 +2,11 @@
 
 #include <lehr/autodiff/creation.h>
 #include <lehr/train/data/example_cache.h>
+#include <lehr/train/data/fit_units.h>
 #include <lehr/train/data/npy.h>
 #include <lehr/train/data/shuffle.h>
 
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 namespace lehr {
@@ -116,38 +116,20 @@ std::pair<Dataset, Dataset> Dataset::split(int64_t count) const {
   return {subset(rest), subset(std::span(order).first(count))};
 }
 
-Units Dataset::units() const {
-  if (is_images()) return {.unit_range = collection_->unit_range, .fit = fit_};
-  std::vector<std::string> names(example_[0]);
-  for (const Column& column : collection_->columns) {
-    if (column.feature) names[*column.feature] = column.name;
-  }
-
-  // Welford's running mean and sum of squared differences from it.
-  std::vector<double> row(names.size());
-  std::vector<double> mean(names.size());
-  std::vector<double> squares(names.size());
+Dataset Dataset::complete() const {
+  if (is_images()) return *this;
+  std::vector<int64_t> indices;
+  std::vector<float> row(example_[0]);
   for (int64_t index = 0; index < size(); ++index) {
-    (*collection_)[index].read(std::span(row));
-    for (size_t column = 0; column < row.size(); ++column) {
-      const double difference = row[column] - mean[column];
-      mean[column] += difference / static_cast<double>(index + 1);
-      squares[column] += difference * (row[column] - mean[column]);
-    }
+    read(index, row);
+    if (std::ranges::none_of(row, [](float value) { return std::isnan(value); })) indices.push_back(index);
   }
-  std::vector<double> scale;
-  for (size_t column = 0; column < row.size(); ++column) {
-    const double standard_deviation = std::sqrt(squares[column] / static_cast<double>(size()));
-    const double rounding = std::abs(mean[column]) * std::numeric_limits<float>::epsilon();
-    // What arithmetic in f64 leaves of a constant is still a constant.
-    scale.push_back(standard_deviation < 1e-6 * rounding ? 0 : standard_deviation);
-    require(scale.back() == 0 || scale.back() > 4 * rounding,
-            "column {} varies by only {:g} around {:g}, which f32 cannot tell apart: subtract its mean first",
-            names[column].empty() ? fmt::format("{} (counted from 0)", column) : names[column],
-            standard_deviation, mean[column]);
-  }
-  if (!collection_->has_header) names.clear();
-  return {.shift = tensor(mean), .scale = tensor(scale), .columns = names};
+  return std::ssize(indices) == size() ? *this : subset(indices);
+}
+
+Units Dataset::units(const Kinds& kinds) const {
+  return is_images() ? Units{.unit_range = collection_->unit_range, .fit = fit_}
+                     : fit_units(*collection_, kinds);
 }
 
 std::string Dataset::fingerprint() const {

@@ -2,6 +2,7 @@
 
 #include <lehr/models/model.h>
 #include <lehr/train/data/collection.h>
+#include <lehr/train/data/kinds.h>
 
 namespace lehr {
 
@@ -51,8 +52,11 @@ class Dataset {
   // The rest, and those.
   std::pair<Dataset, Dataset> split(int64_t count) const;
 
-  // Tables are standardised, and images are not.
-  Units units() const;
+  // The rows of a table that have no gaps, or all the images.
+  Dataset complete() const;
+
+  // A table's are fitted to its columns. Images are taken as they are.
+  Units units(const Kinds& kinds = {}) const;
 
   // Changes if the collection's values, order or labels do.
   std::string fingerprint() const;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <lehr/ops/home.h>
 #include <lehr/train/data/dataset.h>
+#include <lehr/train/data/fit_units.h>
 #include <lehr/train/data/formats/cifar.h>
 #include <lehr/train/data/formats/csv.h>
 #include <lehr/train/data/formats/idx.h>
@@ -100,6 +101,8 @@ Collection read_table(FileReader& reader, DataOptions& options) {
   collection.append({table.shape, {'f', sizeof(double)}, {values, bytes}});
   if (table.label_column) collection.labels = labels_from(table.columns[*table.label_column].text);
   collection.columns = std::move(table.columns);
+  collection.features = std::move(table.features);
+  collection.source = std::make_shared<const TableText>(std::move(table.source));
   collection.has_header = table.has_header;
   options.labels.clear();
   for (const auto& [name, field] : kTextSettings) options.*field = DataOptions().*field;
@@ -164,6 +167,14 @@ void use_remaining_options(Collection& collection, const DataOptions& options) {
   for (const auto& [name, field] : kTextSettings)
     require(options.*field == DataOptions().*field, "`{}` is for a CSV or TSV table, which this is not",
             name);
+  const Kinds kinds(options.kinds);
+  require(!collection.is_images() || options.kinds.empty() || kinds.inference == Inference::legacy,
+          "`kinds` is for a table, but these are images");
+  if (options.units && !collection.is_images()) {
+    if (!collection.source && collection[0].shape() == options.example)
+      collection.features = options.units->features;
+    check_kinds_agree(collection, kinds);
+  }
   if (!options.labels.empty()) collection.labels = read_labels(options.labels);
   const int64_t labels = std::ssize(collection.labels.of_example);
   require(labels == 0 || labels == collection.size(), "there are {} examples but {} labels",
@@ -203,9 +214,10 @@ bool is_builtin_data(const std::string& name, const Path& folder) {
 }
 
 DataOptions options_for(const Model& model, DataOptions options) {
-  const Shape& example = model.architecture.example;
+  const Shape example = model.example();
   options.example = example;
-  options.columns = model.units.columns;
+  options.columns = model.units.names();
+  options.units = model.units;
   if (model.units.fit != Fit::exact && options.size.empty() && options.patch.empty())
     (model.units.fit == Fit::resize ? options.size : options.patch) =
         fmt::format("{}x{}", example[0], example[1]);

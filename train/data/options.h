@@ -1,8 +1,6 @@
 #pragma once
 
-#include <lehr/ops/shape.h>
-
-#include <vector>
+#include <lehr/models/units.h>
 
 namespace lehr {
 
@@ -16,15 +14,17 @@ struct DataOptions {
   std::string header = "auto";
   std::string decimal = "auto";
   std::string encoding = "UTF-8";
+  std::string kinds;
 
   // What a trained model takes: see options_for.
   std::optional<Shape> example;
   std::vector<std::string> columns;
+  std::optional<Units> units;  // with these, nothing is inferred
 
   // Images may be of any size, as for a fully convolutional model. Only Pieces can then read them.
   bool any_size = false;
 
-  // Empty cells and NaN are read as NaN, for inpainting to fill.
+  // Pixels may be NaN, for inpainting to fill. The cells of a table always may.
   bool allows_missing = false;
 
   // Images that `size` will shrink stay whole in memory, so that results can be given back at their size.

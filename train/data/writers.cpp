@@ -1,10 +1,10 @@
 #include <lehr/train/data/writers.h>
 
-#include <fmt/ranges.h>
 #include <lehr/train/data/formats/csv.h>
 #include <lehr/train/data/formats/image.h>
 #include <lehr/train/data/npy.h>
 #include <lehr/train/data/pictures.h>
+#include <lehr/train/data/table_writer.h>
 
 #include <set>
 
@@ -44,11 +44,12 @@ class ArrayWriter : public ExampleWriter {
       : file_(path), type_(type) {
     const bool as_in_file = like.file_shape && like[0].shape() == example;
     channels_first_ = as_in_file && like.channels_first;
+    if (!like.is_images() && like[0].shape() == example) order_ = like.file_order();
     file_.write(npy_header(as_in_file ? *like.file_shape : example.inserted(0, like.size()), type));
   }
 
   void add(const Example& result) override {
-    const RawArray stored = store_pixels(result, type_);
+    const RawArray stored = store_pixels(order_.empty() ? result : in_file_order(result), type_);
     std::string bytes;
     (channels_first_ ? stored.transposed({2, 0, 1}) : stored).append_bytes_to(bytes);
     file_.write(bytes);
@@ -56,39 +57,17 @@ class ArrayWriter : public ExampleWriter {
   void finish() override { file_.commit(); }
 
  private:
+  Example in_file_order(const Example& row) const {
+    Example ordered{row.shape};
+    std::ranges::transform(order_, ordered.values.begin(),
+                           [&](int64_t feature) { return row.values[feature]; });
+    return ordered;
+  }
+
   FileWriter file_;
   NumberType type_;
+  std::vector<int64_t> order_;  // of a table's features
   bool channels_first_ = false;
-};
-
-class TableWriter : public ExampleWriter {
- public:
-  TableWriter(const Output& out, const Collection& like)
-      : file_(out.path()), like_(like), delimiter_(out.is(".tsv") ? "\t" : ",") {
-    std::vector<std::string> cells;
-    cells.reserve(like.columns.size());
-    for (const Column& column : like.columns) cells.push_back(csv_cell(column.heading));
-    if (like.has_header) write_row(cells);
-  }
-
-  void add(const Example& result) override {
-    std::vector<std::string> cells;
-    cells.reserve(like_.columns.size());
-    for (const Column& column : like_.columns)
-      cells.push_back(column.feature ? fmt::to_string(result.values[*column.feature])
-                                     : csv_cell(column.text[row_]));
-    like_.columns.empty() ? write_row(result.values) : write_row(cells);
-    ++row_;
-  }
-  void finish() override { file_.commit(); }
-
- private:
-  void write_row(const auto& cells) { file_.write(fmt::format("{}\n", fmt::join(cells, delimiter_))); }
-
-  FileWriter file_;
-  const Collection& like_;
-  std::string_view delimiter_;
-  int64_t row_ = 0;
 };
 
 // One image as it is, several as a grid, and a table as a plot.
@@ -159,7 +138,7 @@ std::unique_ptr<ExampleWriter> make_writer(const Output& out, const Collection& 
   if (out.is(".png")) return std::make_unique<PictureWriter>(out.path(), like);
   if (out.is(".npy"))
     return std::make_unique<ArrayWriter>(out.path(), like, common_shape(like, out.path()), result_type(like));
-  return std::make_unique<TableWriter>(out, like);
+  return make_table_writer(out, like);
 }
 
 std::unique_ptr<ExampleWriter> make_array_writer(const Path& path, const Collection& like,

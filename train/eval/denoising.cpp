@@ -60,8 +60,8 @@ DenoisingTrial try_denoising(const Model& model, const Tensors& examples, double
   Collection collection;
   for (const Tensor& example : examples) {
     clean.push_back(model.units.encode(example));
-    noisy.push_back(clean.back() + sigma * normal_like(example, key.fold(std::ssize(noisy))));
-    collection.append(RawArray::of(noisy.back().values<float>(), example.shape()));
+    noisy.push_back(clean.back() + sigma * normal_like(clean.back(), key.fold(std::ssize(noisy))));
+    collection.append(RawArray::of(noisy.back().values<float>(), noisy.back().shape()));
   }
   const Model plain = unitless(model);
   const Dataset data(std::move(collection), model.architecture.example, Fit::exact, true);

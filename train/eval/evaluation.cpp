@@ -61,13 +61,20 @@ std::vector<Subject> subjects_of(const EvaluationRequest& request, const Path& f
     const std::string prefix = request.models.size() > 1 ? fmt::format("{}-", subjects.size() + 1) : "";
     const Model& model = subjects.emplace_back(load_model(name), name, folder / prefix).model;
     const Model& first = subjects[0].model;
-    require(model.architecture.example == first.architecture.example &&
-                model.units.columns == first.units.columns,
+    require(model.example() == first.example() && model.units.names() == first.units.names() &&
+                std::ranges::equal(model.units.features, first.units.features, {}, &Feature::words,
+                                   &Feature::words),
             "{} and {} take different examples, so evaluate them apart", subjects[0].name, name);
     if (!request.sampler.empty() || request.steps) resolved(model, {request.sampler, request.steps});
     for (const double sigma : request.sigmas) check_noise_level(model, sigma);
   }
   return subjects;
+}
+
+Dataset without_gaps(const Dataset& data, const std::string& path) {
+  Dataset complete = data.complete();
+  require(complete.size() > 0, "{}: every row has a gap, and only complete rows can be evaluated", path);
+  return complete;
 }
 
 void measure_denoising(const Subject& subject, const EvaluationRequest& request, const Key& key,
@@ -76,8 +83,8 @@ void measure_denoising(const Subject& subject, const EvaluationRequest& request,
   const Model& model = subject.model;
   if (density_noise(model.parametrization) == 0)
     return report.remark(subject.name + " was trained without noise, so it does not denoise.");
-  const Tensors examples =
-      examples_to_denoise(load_for_restoring(request.data, model, request.reading), kMostExamples);
+  const Tensors examples = examples_to_denoise(
+      without_gaps(load_for_restoring(request.data, model, request.reading), request.data), kMostExamples);
   report.set(subject.name, {"denoised", "examples denoised"}, static_cast<double>(examples.size()));
   const bool is_told = !assumed_noise(model.parametrization);
   const double highest = training_noise(model.parametrization).highest;
@@ -135,8 +142,14 @@ Evaluation evaluate_models(const EvaluationRequest& request) {
   check_unused(folder);
   const std::vector<Subject> subjects = subjects_of(request, folder);
   const auto wanted = [&](const char* measure) { return is_wanted(request, measure); };
+  Report report;
   const auto load = [&](const std::string& path, const DataOptions& reading) {
-    return load_dataset(path, options_for(subjects[0].model, reading));
+    const Dataset all = load_dataset(path, options_for(subjects[0].model, reading));
+    Dataset complete = without_gaps(all, path);
+    if (complete.size() < all.size())
+      report.remark(fmt::format("Of the {} rows of {}, the {} without gaps are used.", all.size(), path,
+                                complete.size()));
+    return complete;
   };
   std::optional<Dataset> data;
   std::optional<Dataset> training;
@@ -151,7 +164,6 @@ Evaluation evaluate_models(const EvaluationRequest& request) {
           "samples need at least {} examples to be compared with", SampleJudge::kFewestExamples);
   std::filesystem::create_directories(folder);
 
-  Report report;
   for (const Subject& subject : subjects) {
     if (wanted("denoising")) measure_denoising(subject, request, key.fold(0), report);
   }

@@ -40,7 +40,7 @@ double HeldOutLoss::sigma_at(double position) const {
 Tensor HeldOutLoss::loss(const Tensor& clean, const Tensor& position, const Key& key) const {
   ObjectiveSettings settings = settings_;
   settings.levels.given = settings.levels.at(position);
-  return kind_.build(settings, Parameters(key))(model_.energy, model_.units.encode(clean), key);
+  return kind_.build(settings, Parameters(key))(model_.energy, model_.units.encode(clean, key.fold(-1)), key);
 }
 
 std::vector<std::string> HeldOutLoss::band_names() const {

@@ -12,11 +12,10 @@ namespace lehr {
 namespace {
 
 // From nats for encoded examples to bits for the user's: for pixels in 256 steps, or a table's own units.
-double bits_per_dimension(const Model& model, double nats) {
-  const Units& units = model.units;
-  const double stretch = units.scale.defined() ? mean(log(where(units.scale > 0, units.scale, 1))).item() : 0;
-  const auto dimensions = static_cast<double>(model.architecture.example.product());
-  return (nats / dimensions + stretch) / std::numbers::ln2 + (units.unit_range ? 8 : 0);
+double bits_per_dimension(const Model& model, const Tensor& examples, double nats) {
+  const double own = nats - mean(model.units.log_jacobian(examples)).item();
+  return own / static_cast<double>(model.example().product()) / std::numbers::ln2 +
+         (model.units.unit_range ? 8 : 0);
 }
 
 LogZ estimate(const Model& model, const Tensor& examples, const AnnealingEffort& effort, const Key& key) {
@@ -26,7 +25,7 @@ LogZ estimate(const Model& model, const Tensor& examples, const AnnealingEffort&
                              effort.steps.value_or(costly ? 100 : 1000)};
   options.on_progress = Progress("estimating log Z", options.total_steps());
   return estimate_log_z(model.confined_energy().at_noise(density_noise(model.parametrization)),
-                        model.units.encode(examples), key, options);
+                        model.units.encode(examples, key.fold(-1)), key, options);
 }
 
 }  // namespace
@@ -38,7 +37,7 @@ void report_likelihood(const Model& model, const Dataset& data, const AnnealingE
   const double mean_energy = mean(compile([&](const Tensor& x) { return model(x); })(examples)).item();
   const auto set = [&](const std::string& name, const std::string& heading, double log_z) {
     report.set(column, {"bits_per_dimension_" + name, "bits per dimension, " + heading},
-               bits_per_dimension(model, mean_energy + log_z));
+               bits_per_dimension(model, examples, mean_energy + log_z));
     report.set(column, {"log_z_" + name, "log Z, " + heading}, log_z);
   };
   if (const auto exact = model.exact_log_z()) set("exact", "exact", *exact);

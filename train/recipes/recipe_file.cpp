@@ -27,8 +27,10 @@ toml::table parse_table(const std::string& text) {
        error.locations().empty() ? 1 : error.locations()[0].first.first_line_number(), error.title());
 }
 
-// Before format 3, a record also had the settings that were unused, and 0 stood for the default decay.
+// Before format 3, a record also had the settings that were unused, 0 stood for the default decay, and
+// columns had no kinds.
 void upgrade_record(Settings& settings) {
+  settings.try_emplace("kinds", std::string("legacy"));
   Recipe recipe;
   apply_settings(recipe, settings);
   std::erase_if(settings, [&](const auto& setting) { return !why_unused(recipe, setting.first).empty(); });

@@ -59,6 +59,8 @@ std::vector<Field> fields_of(DataOptions& options) {
       {"header", &options.header, "Whether a table's first row names its columns: auto, yes or no"},
       {"decimal", &options.decimal, "A table's decimal mark: auto, point or comma"},
       {"encoding", &options.encoding, "A table's text encoding, if it is not UTF-8"},
+      {"kinds", &options.kinds,
+       "Kinds of a table's columns, such as zip:category,score:real; or real for all"},
   };
 }
 

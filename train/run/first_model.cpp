@@ -2,10 +2,10 @@
 
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/files/model_file.h>
+#include <lehr/train/data/fit_units.h>
 
 #include <cmath>
 #include <unordered_map>
-#include <utility>
 
 namespace lehr {
 namespace {
@@ -45,8 +45,9 @@ void widen_support(Model& model, const Dataset& data) {
   Support found;
   for_examples(data, [&](std::span<const float> values) { found.include(values, !data.is_images()); });
   if (model.units.unit_range) found = {{0}, {1}};
+  found = model.units.encode(found);
   for (const std::vector<double>& corner : {found.lowest, found.highest})
-    model.support.include(model.units.encode(tensor(corner)).values<float>(), !data.is_images());
+    model.support.include(std::vector<float>(corner.begin(), corner.end()), !data.is_images());
 }
 
 std::vector<double> shares_of_classes(const Model& model, const std::vector<int64_t>& labels,
@@ -69,25 +70,24 @@ void check_examples_stay_apart(const Model& model, const Key& key) {
           model.architecture.name);
 }
 
-Model fresh(Architecture architecture, const Dataset& data, const Key& key) {
+Model fresh(Architecture architecture, const Dataset& data, Kinds kinds, const Key& key) {
   if (data.is_images()) measure_pixels(data, architecture);
+  // An energy with an exact log Z is chosen for its form, which a warp would change.
+  if (!kinds.inference && find_energy(architecture.name).log_z) kinds.inference = Inference::real;
+  const Units units = data.units(kinds);
+  architecture.example = units.encoded_shape(data.example());
   Model model(architecture, Parameters(key));
-  model.units = data.units();
+  model.units = units;
   return model;
 }
 
-Model continued(const Recipe& recipe, Architecture wanted, const Units& units) {
+Model continued(const Recipe& recipe, Architecture wanted, const Dataset& data, const Kinds& kinds) {
   Model model = load_model(recipe.init);
+  if (model.example() == data.example()) wanted.example = model.architecture.example;
   if (!model.architecture.classes.empty()) wanted.classes = model.architecture.classes;
   require(format_as(model.architecture) == format_as(wanted), "{} is a {}, so it cannot start a {}",
           recipe.init, model.architecture, wanted);
-  // The weights only make sense under the standardisation that they were trained with.
-  const Units earlier = std::exchange(model.units, units);
-  if (earlier.shift.defined()) {
-    model.units.shift = where(earlier.scale > 0, earlier.shift, model.units.shift);
-    model.units.scale = where(earlier.scale > 0, earlier.scale, model.units.scale);
-  }
-  if (!earlier.columns.empty()) model.units.columns = earlier.columns;
+  model.units = data.is_images() ? data.units() : adapted_units(model.units, data.collection(), kinds);
   return model;
 }
 
@@ -113,12 +113,13 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
             "`conditional` needs labels: keep images in a subfolder for each class, or give `labels`");
     architecture.classes = data.classes();
   }
-  Model model =
-      recipe.init.empty() ? fresh(architecture, data, key) : continued(recipe, architecture, data.units());
+  const Kinds kinds(recipe.reading.kinds);
+  Model model = recipe.init.empty() ? fresh(architecture, data, kinds, key)
+                                    : continued(recipe, architecture, data, kinds);
   model.class_shares = shares_of_classes(model, labels_for(model, recipe, data), data);
   if (!is_in_zoo(recipe.model)) check_examples_stay_apart(model, key);
 
-  model.parametrization = recipe.parametrization(data.example());
+  model.parametrization = recipe.parametrization(model.architecture.example);
   widen_support(model, data);
   check_can_save(model);
   model.sampler = recipe.sampler;

@@ -18,6 +18,7 @@ constexpr int64_t kNoise = 1;
 constexpr int64_t kHiddenLabels = 2;
 constexpr int64_t kObjective = 3;
 constexpr int64_t kStandIns = 4;
+constexpr int64_t kDequantisation = -1;
 
 Recipe checked(const Recipe& recipe) {
   recipe.check();
@@ -46,11 +47,14 @@ Tensors part_of(Tensors batch, Rows held, Rows part) {
   return batch;
 }
 
-// A constant column has no density, so a loss that adds no noise would chase it and neglect the others.
+// A constant that is not dequantised has no density, so a loss that adds no noise would chase it and neglect
+// the other columns.
 Tensor columns_without_density(const Model& model) {
-  const Tensor& scale = model.units.scale;
-  return density_noise(model.parametrization) == 0 && scale.defined() && min(scale).item() == 0 ? scale == 0
-                                                                                                : Tensor();
+  std::vector<bool> slots;
+  for (const Feature& feature : model.units.features)
+    slots.insert(slots.end(), feature.slots(), feature.kind == ColumnKind::constant && feature.blur() == 0);
+  if (density_noise(model.parametrization) > 0 || std::ranges::count(slots, true) == 0) return {};
+  return Tensor::from(slots, {std::ssize(slots)});
 }
 
 // On the host, so that it computes no op.
@@ -104,7 +108,7 @@ Tensors Trainer::loss_and_gradients(const Tensors& batch, const std::optional<Ke
     const Tensor hidden = uniform(batch[1].shape(), key_for(kHiddenLabels)) < recipe_.label_dropout;
     energy = energy.of_class(where(hidden, -1, take(Tensor::from(labels_, {std::ssize(labels_)}), batch[1])));
   }
-  Tensor clean = model_.units.encode(batch[0]);
+  Tensor clean = model_.units.encode(batch[0], key_for(kDequantisation));
   if (replaced_columns_.defined())
     clean = where(replaced_columns_, normal_like(clean, key_for(kStandIns)), clean);
   const Variables& state = objective_state_.variables();

@@ -4,6 +4,7 @@
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/samplers/registry.h>
 #include <lehr/ops/profile.h>
+#include <lehr/train/data/fit_units.h>
 #include <lehr/train/progress.h>
 #include <lehr/train/run/signals.h>
 
@@ -19,6 +20,36 @@ void check_ranks_start_alike(const std::string& fingerprint, const Trainer& trai
           "the ranks found different checkpoints: the run folder must be shared by all nodes");
 }
 
+std::string description_of(const Feature& feature) {
+  std::string text(format_as(feature.kind));
+  if (feature.kind == ColumnKind::category) text += fmt::format(" of {}", feature.slots());
+  if (feature.warp.width > 0 && feature.kind != ColumnKind::constant) text += ", heavy tail";
+  if (feature.codes.empty() && feature.kind != ColumnKind::constant && feature.tame != Interval())
+    text += ", winsorised";
+  return text;
+}
+
+void announce_columns(const Units& units, const Collection& data) {
+  const auto list = [](std::string_view title, const std::vector<std::string>& entries) {
+    constexpr size_t kMostListed = 40;
+    if (entries.empty()) return;
+    notice(fmt::format("{}: {}{}", title, fmt::join(entries | std::views::take(kMostListed), ", "),
+                       entries.size() > kMostListed ? ", …" : ""));
+  };
+  std::vector<std::string> modelled;
+  std::vector<std::string> carried;
+  for (const Column& column : columns_of(data)) {
+    if (column.feature) {
+      modelled.push_back(
+          fmt::format("{} ({})", column.name, description_of(units.features[*column.feature])));
+    } else if (!column.carried_as.empty()) {
+      carried.push_back(fmt::format("{} ({})", column.name, column.carried_as));
+    }
+  }
+  list("columns", modelled);
+  list("not modelled", carried);
+}
+
 void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& folder) {
   const Recipe& recipe = trainer.recipe();
   const Model& model = trainer.in_training();
@@ -28,11 +59,7 @@ void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& fo
       recipe.model, recipe.width, model.parameters.count(), recipe.loss, data.training.size(),
       data.training.example(), data.held_out.size(), classes > 1 ? fmt::format(", {} classes", classes) : "",
       folder.path().string()));
-  constexpr size_t kMostListed = 20;
-  if (const std::vector<std::string>& columns = model.units.columns; !columns.empty()) {
-    notice(fmt::format("columns: {}{}", fmt::join(columns | std::views::take(kMostListed), ", "),
-                       columns.size() > kMostListed ? ", …" : ""));
-  }
+  if (!data.training.is_images()) announce_columns(model.units, data.training.collection());
   if (ranks().count > 1)
     notice(fmt::format("{} ranks of {} threads share each batch", ranks().count, thread_count()));
   if (trainer.steps_done() > 0) notice(fmt::format("resuming after step {}", trainer.steps_done()));

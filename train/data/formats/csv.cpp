@@ -73,6 +73,7 @@ Comment RecordReader::read_comment() {
 void RecordReader::read_record(Record& record) {
   std::vector<std::string>& cells = record.cells;
   cells.clear();
+  record.start = rest_.data();
   record.line = line_;
   record.has_quotes = false;
   for (bool more = true; more; skip_separator()) {
@@ -87,12 +88,17 @@ void RecordReader::read_record(Record& record) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
-bool RecordReader::next(Record& record) {
-  record.cells.clear();
+bool RecordReader::next(Record& record, bool with_empty) {
   record.comments.clear();
-  while (record.cells.empty() && !rest_.empty())
-    starts_comment(rest_) ? record.comments.push_back(read_comment()) : read_record(record);
-  return !record.cells.empty();
+  while (!rest_.empty()) {
+    if (starts_comment(rest_)) {
+      record.comments.push_back(read_comment());
+      continue;
+    }
+    read_record(record);
+    if (!record.cells.empty() || (with_empty && (record.width > 1 || record.has_quotes))) return true;
+  }
+  return false;
 }
 
 std::optional<Record> record_in(const Comment& comment, char delimiter) {
@@ -125,30 +131,49 @@ size_t usual_width(const std::vector<Record>& records) {
 }
 
 char find_delimiter(std::string_view text) {
+  char without_numbers = 0;
   // Commas and spaces come last because they also occur inside the cells of other tables.
   for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
     try {
       const std::vector<Record> records = first_records(text, delimiter);
       // Under a heading of one word, spaces group thousands.
-      if (delimiter == ' ' && !records.empty() && records[0].cells.size() == 1) break;
+      if (delimiter == ' ' && (without_numbers != 0 || (!records.empty() && records[0].cells.size() == 1)))
+        break;
       const auto holds_number = [](const Record& record) {
         return record.cells.size() > 1 && std::ranges::any_of(record.cells, looks_like_number);
       };
       if (usual_width(records) > 1 && std::ranges::any_of(records, holds_number)) return delimiter;
+      const auto is_alike = [&](const Record& record) {
+        return record.width > 1 && record.width == records[0].width;
+      };
+      if (without_numbers == 0 && delimiter != ' ' && std::ranges::all_of(records, is_alike))
+        without_numbers = delimiter;
     } catch (const Error&) {
       continue;  // the quotes do not pair up with this one
     }
   }
-  return ',';
+  return without_numbers != 0 ? without_numbers : ',';
 }
 
-std::string csv_cell(std::string_view text) {
-  const bool formula = text.find_first_of("=+-@\t\r") == 0 && !parse_number(text, '.');
+std::string csv_cell(std::string_view text, char delimiter) {
+  if (text.find(delimiter) == std::string_view::npos && (looks_like_number(text) || is_missing(text)))
+    return std::string(text);
+  const bool formula = text.find_first_of("=+-@\t\r") == 0 && !looks_like_number(text);
   if (!formula && !starts_comment(text) && text.find_first_of(",;\"\t\r\n") == std::string_view::npos)
     return std::string(text);
   std::string cell = formula ? "\"'" : "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
+}
+
+std::vector<std::string> names_in(const std::string& list) {
+  std::vector<std::string> names;
+  Record record;
+  for (RecordReader reader(list, ','); !reader.at_end();) {
+    reader.read_record(record);
+    names.insert(names.end(), record.cells.begin(), record.cells.end());
+  }
+  return names;
 }
 
 std::string decode_text(std::string_view bytes, const std::string& encoding) {

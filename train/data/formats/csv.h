@@ -14,6 +14,12 @@ struct Comment {
 };
 
 struct Record {
+  // Empty beyond the last.
+  std::string_view cell(size_t column) const {
+    return column < cells.size() ? std::string_view(cells[column]) : "";
+  }
+
+  const char* start = nullptr;
   std::int64_t line = 0;           // where it starts, counted from 1
   std::vector<std::string> cells;  // trimmed, and without the empty ones at the end
   size_t width = 0;                // with those
@@ -27,8 +33,8 @@ class RecordReader {
  public:
   RecordReader(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
 
-  // Passes over blank records and comments. False at the end.
-  bool next(Record& record);
+  // Passes over comments, blank lines and, unless `with_empty`, records of empty cells. False at the end.
+  bool next(Record& record, bool with_empty = false);
 
   // Takes the next line for a record, whatever it starts with.
   void read_record(Record& record);
@@ -60,7 +66,10 @@ std::vector<Record> first_records(std::string_view text, char delimiter);
 size_t usual_width(const std::vector<Record>& records);
 
 // A cell that holds this text, and that will be taken for neither a formula nor a comment.
-std::string csv_cell(std::string_view text);
+std::string csv_cell(std::string_view text, char delimiter = ',');
+
+// The entries of a setting that has commas between them.
+std::vector<std::string> names_in(const std::string& list);
 
 // As UTF-8, without a byte order mark.
 std::string decode_text(std::string_view bytes, const std::string& encoding);

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <regex>
 #include <string>
 
 namespace lehr {
@@ -52,6 +53,34 @@ std::optional<double> parse_number(std::string_view text, char decimal_mark) {
 }
 
 bool looks_like_number(std::string_view text) { return parse_number(text, '.') || parse_number(text, ','); }
+
+bool looks_like_amount(std::string_view text) {
+  constexpr std::array<std::string_view, 12> kMarks = {"$", "€", "£", "¥", "%", "(",
+                                                       ")", "<", ">", "'", " ", "\u00A0"};
+  consume(text, "-");
+  const auto trim = [&](std::string_view mark) {
+    const bool ends = text.ends_with(mark);
+    if (ends) text.remove_suffix(mark.size());
+    return ends || consume(text, mark);
+  };
+  while (std::ranges::any_of(kMarks, trim)) continue;
+  return looks_like_number(text);
+}
+
+bool looks_like_quantity(std::string_view text) {
+  constexpr size_t kLongestUnit = 7;
+  const size_t end = text.find_last_of("0123456789") + 1;
+  return text.size() - end <= kLongestUnit && looks_like_number(text.substr(0, end));
+}
+
+bool looks_like_date(std::string_view text) {
+  constexpr size_t kLongest = 18;
+  static const std::regex kDate(
+      R"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d{1,2}, \d{4})");
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  return text.size() <= kLongest && std::ranges::count_if(text, is_digit) >= 3 &&
+         text.find_first_of("-/. ") != text.npos && std::regex_match(text.begin(), text.end(), kDate);
+}
 
 bool is_missing(std::string_view text) {
   constexpr std::array<std::string_view, 13> kSpellings = {
