@@ -5,6 +5,7 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/denoise.h>
+#include <lehr/models/inference/impute.h>
 #include <lehr/models/inference/inpaint.h>
 #include <lehr/models/inference/log_z.h>
 #include <lehr/models/inference/outliers.h>
@@ -16,6 +17,7 @@
 #include <lehr/models/samplers/langevin.h>
 #include <lehr/models/samplers/noise_annealing.h>
 #include <lehr/train/apply/denoise_data.h>
+#include <lehr/train/apply/gaps.h>
 #include <lehr/train/apply/inpaint_data.h>
 #include <lehr/train/apply/restoring.h>
 #include <lehr/train/apply/sampling.h>

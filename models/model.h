@@ -1,5 +1,6 @@
 #pragma once
 
+#include <lehr/models/gaps/mixture.h>
 #include <lehr/models/parametrization.h>
 #include <lehr/models/registry.h>
 #include <lehr/models/units.h>
@@ -38,6 +39,9 @@ struct Model {
   Parametrization parametrization;
   Units units;
   Support support;
+  // Of a table's encoded rows, for filling gaps. Models of images, and those saved before version 3, have
+  // none.
+  GaussianMixture mixture;
   // How common each of the architecture's classes was in training. Empty if that gave no classes.
   std::vector<double> class_shares;
   // The name of the sampler to use wherever it suits. If empty, that follows from the parametrization.

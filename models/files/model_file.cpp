@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kShift = "units.shift";
 constexpr const char* kScale = "units.scale";
+constexpr std::array<const char*, 3> kMixture = {"gaps.weights", "gaps.means", "gaps.covariances"};
 constexpr std::array<const char*, 3> kFitNames = {"exact", "resize", "patch"};  // in Fit's order
 
 template <class T>
@@ -146,6 +147,18 @@ Support support_of(const TensorFile& file, const Shape& example) {
   return support;
 }
 
+// Takes its tensors out of the file.
+GaussianMixture mixture_of(TensorFile& file, const Shape& example) {
+  Tensors parts;
+  for (const char* name : kMixture) {
+    if (const auto found = file.tensors.extract(name)) parts.push_back(found.mapped());
+  }
+  if (parts.empty()) return {};
+  require(parts.size() == kMixture.size() && parts[1].rank() == 2 && parts[1].shape().without(0) == example,
+          "the mixture's tensors do not fit examples of shape {}", example);
+  return {parts[0], parts[1], parts[2]};
+}
+
 std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
 // A key whose value is empty is left out of the file.
@@ -185,12 +198,14 @@ Model model_of(TensorFile file, DType dtype) {
   check_format(file, "model");
   const Architecture architecture = architecture_of(file);
   const Units units = units_of(file, architecture.example);
+  const GaussianMixture mixture = mixture_of(file, architecture.example);
   Model model(architecture, Parameters(file.tensors, dtype));
   for (const std::string& name : file.tensors | std::views::keys) {
     require(std::ranges::count(model.parameters.names(), name) > 0, "the tensor '{}' is not part of a {}",
             name, architecture.name);
   }
   model.units = units;
+  model.mixture = mixture;
   model.parametrization = parametrization_of(file, architecture);
   model.support = support_of(file, architecture.example);
   if (file.metadata.contains("sampler")) model.sampler = file.text("sampler");
@@ -226,7 +241,8 @@ void check_can_save(const Model& model) {
             "the name '{}' is reserved, so no option can have it", option.name);
   }
   for (const std::string& name : model.parameters.names())
-    require(name != kShift && name != kScale, "the parameter name {} is reserved", name);
+    require(name != kShift && name != kScale && std::ranges::count(kMixture, name) == 0,
+            "the parameter name {} is reserved", name);
 }
 
 void save_model(const Path& path, const Model& model) {
@@ -237,6 +253,11 @@ void save_model(const Path& path, const Model& model) {
   for (const auto& [name, value] : values_of(find_energy(architecture.name).options, architecture.options))
     file.metadata[key_of(name)] = text_of(value);
   stamp_format(file, "model");
+  if (const GaussianMixture& mixture = model.mixture; mixture.defined()) {
+    file.tensors.insert({{kMixture[0], mixture.weights()},
+                         {kMixture[1], mixture.means()},
+                         {kMixture[2], mixture.covariances()}});
+  }
   write_safetensors(path, file);
 }
 

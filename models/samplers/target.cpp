@@ -28,6 +28,7 @@ Model common_model(const std::vector<Expert>& experts) {
     if (expert.model.sampler != common.sampler) common.sampler.clear();
   }
   common.class_shares.clear();
+  common.mixture = {};
   return common;
 }
 

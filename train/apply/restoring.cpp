@@ -2,8 +2,10 @@
 
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/denoise.h>
+#include <lehr/models/inference/impute.h>
 #include <lehr/train/apply/denoise_data.h>
 #include <lehr/train/apply/inpaint_data.h>
+#include <lehr/train/apply/piecewise.h>
 #include <lehr/train/data/writers.h>
 #include <lehr/train/progress.h>
 
@@ -14,6 +16,10 @@ void notice_estimates(const std::vector<float>& sigmas) {
   const auto [lowest, highest] = std::ranges::minmax(sigmas);
   notice(fmt::format("estimated noise: σ = {:.3g}{}", lowest,
                      highest > lowest ? fmt::format(" to {:.3g}", highest) : ""));
+}
+
+void check_count(int64_t count) {
+  require(count >= 1 && count <= 10'000, "`count` must be from 1 to 10000, not {}", count);
 }
 
 // Each example `times` over, under numbered names.
@@ -46,8 +52,7 @@ void denoise_file(const DenoisingRequest& request) {
 }
 
 void inpaint_file(const InpaintingRequest& request) {
-  require(request.count >= 1 && request.count <= 10'000, "`count` must be from 1 to 10000, not {}",
-          request.count);
+  check_count(request.count);
   const Target target({{load_model(request.model)}}, request.label);
   const Output out(request.out, kinds_for_examples(target.model.example()), request.inputs(request.mask));
   DataOptions reading = request.reading;
@@ -61,6 +66,32 @@ void inpaint_file(const InpaintingRequest& request) {
   const auto writer = make_writer(out, results);
   inpaint_data(target, data, masks, {request.count, request.steps}, Key(request.seed),
                [&](const Example& completion) { writer->add(completion); });
+  writer->finish();
+}
+
+void impute_file(const ImputingRequest& request) {
+  const int64_t count = request.count.value_or(1);
+  check_count(count);
+  const Model model = load_model(request.model);
+  require(model.example().rank() == 1, "{} is a model of images: use inpaint, with a mask", request.model);
+  const Output out(request.out, {".csv", ".tsv", ".npy"}, request.inputs());
+  const Dataset data = load_for_restoring(request.in, model, request.reading);
+  notice(fmt::format("{} of {} rows have gaps", data.size() - data.complete().size(), data.size()));
+  const Collection results = repeated(data.collection(), count);
+  const auto writer = make_writer(out, results);
+  const Progress progress("imputing", data.size());
+  const int64_t width = data.example()[0];
+  const int64_t most = ceil_div(kValuesInABatch, count * width);
+  for (int64_t first = 0; first < data.size(); first += most) {
+    const Tensor rows = data.rows(first, std::min(most, data.size() - first));
+    const Key key = Key(request.seed).fold(first);
+    const auto report = [&](int64_t done) { progress.update(first + done); };
+    const std::vector<float> values =
+        (request.count ? draw_completions(model, rows, count, key, report) : impute(model, rows, key, report))
+            .values<float>();
+    for (auto row = values.begin(); row != values.end(); row += width)
+      writer->add({data.example(), {row, row + width}});
+  }
   writer->finish();
 }
 

@@ -18,7 +18,13 @@ struct InpaintingRequest : FileRequest {
   int64_t seed = 0;
 };
 
+struct ImputingRequest : FileRequest {
+  std::optional<int64_t> count;  // of completions to draw for each row, instead of the best estimate
+  int64_t seed = 0;
+};
+
 void denoise_file(const DenoisingRequest& request);
 void inpaint_file(const InpaintingRequest& request);
+void impute_file(const ImputingRequest& request);
 
 }  // namespace lehr

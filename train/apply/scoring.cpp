@@ -6,6 +6,7 @@
 #include <lehr/models/inference/denoise.h>
 #include <lehr/models/inference/outliers.h>
 #include <lehr/train/apply/auroc.h>
+#include <lehr/train/apply/gaps.h>
 #include <lehr/train/apply/piecewise.h>
 #include <lehr/train/data/npy.h>
 #include <lehr/train/data/writers.h>
@@ -89,7 +90,7 @@ Scores energies_of_file(const EnergyRequest& request) {
   std::optional<Output> gradient_out;
   if (!request.gradient.empty())
     gradient_out = Output(request.gradient, {".npy"}, request.inputs(request.out));
-  const Dataset data = load_dataset(request.in, options_for(model, request.reading));
+  const Dataset data = with_gaps_filled(model, load_dataset(request.in, options_for(model, request.reading)));
   return write_scores(out, data, "energy",
                       gradient_out
                           ? energies_with_gradients(energy, data, gradient_out->path())
@@ -100,7 +101,7 @@ Scores outliers_of_file(const OutlierRequest& request) {
   const Model model = load_model(request.model);
   const Function score = outlier_score(model, request.score);
   const std::optional<Output> out = output_for_scores(request);
-  const Dataset data = load_dataset(request.in, options_for(model, request.reading));
+  const Dataset data = with_gaps_filled(model, load_dataset(request.in, options_for(model, request.reading)));
   const Labels& labels = data.collection().labels;
   const std::optional<int64_t> outlier = outlier_label(labels, request.outlier_class);
   const std::vector<float> scores = mean_over_patches(data, "scoring", score);

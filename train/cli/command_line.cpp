@@ -28,6 +28,7 @@ class CommandLine {
     add_energy();
     add_denoise();
     add_inpaint();
+    add_impute();
     add_outliers();
     add_eval();
     add_command("zoo", "List the models, recipes, energies, objectives, samplers and data", run_zoo);
@@ -165,6 +166,14 @@ class CommandLine {
     add_flag(command, "--steps", inpaint_.steps, "Stretch the whole schedule to this many steps");
   }
 
+  void add_impute() {
+    CLI::App& command =
+        add_request("impute", "Fill in a table's missing values: empty cells, NA and NaN", impute_);
+    add_flag(command, "--out", impute_.out, "A .csv, .tsv or .npy file")->required();
+    add_flag(command, "-n", impute_.count,
+             "Draw this many completions of each row, instead of the best estimate");
+  }
+
   void add_outliers() {
     CLI::App& command =
         add_request("outliers", "Detect anomalies: score how strange each example is", outliers_);
@@ -214,6 +223,7 @@ class CommandLine {
   EnergyRequest energy_;
   DenoisingRequest denoise_;
   InpaintingRequest inpaint_;
+  ImputingRequest impute_;
   OutlierRequest outliers_;
   EvaluationRequest eval_;
   BenchCommand bench_;

@@ -55,6 +55,11 @@ void run_command(const InpaintingRequest& request) {
   print_path(request.out);
 }
 
+void run_command(const ImputingRequest& request) {
+  impute_file(request);
+  print_path(request.out);
+}
+
 void run_command(const OutlierRequest& request) {
   const Scores scores = outliers_of_file(request);
   fmt::print("{}", scores.csv);

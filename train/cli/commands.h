@@ -15,6 +15,7 @@ void run_command(const SamplingRequest& request);
 void run_command(const EnergyRequest& request);
 void run_command(const DenoisingRequest& request);
 void run_command(const InpaintingRequest& request);
+void run_command(const ImputingRequest& request);
 void run_command(const OutlierRequest& request);
 void run_command(const EvaluationRequest& request);
 void run_zoo();

@@ -62,9 +62,11 @@ Tensor Batches::examples(int64_t step) {
                             std::as_bytes(std::span(current_.values).subspan(place * count, count)));
 }
 
-Tensor Batches::labels(int64_t step) {
+Tensor Batches::labels(int64_t step) { return data_.labels(indices(step)); }
+
+std::span<const int64_t> Batches::indices(int64_t step) {
   const size_t place = reach(step);
-  return data_.labels(std::span(current_.indices).subspan(place * shape_[0], shape_[0]));
+  return std::span(current_.indices).subspan(place * shape_[0], shape_[0]);
 }
 
 }  // namespace lehr

@@ -21,6 +21,8 @@ class Batches {
   // On the default device. Fastest when the steps come in order.
   Tensor examples(int64_t step);
   Tensor labels(int64_t step);
+  // The examples' places in the data. Valid until another step is asked for.
+  std::span<const int64_t> indices(int64_t step);
 
  private:
   struct Chunk {

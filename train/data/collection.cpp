@@ -133,6 +133,17 @@ void Collection::append(RawArray block) {
   blocks_.push_back(std::move(block));
 }
 
+Collection Collection::with_values(RawArray rows) const {
+  require(rows.shape() == (*this)[0].shape().inserted(0, size()), "values of shape {} do not fit these rows",
+          rows.shape());
+  Collection changed = *this;
+  changed.blocks_ = {std::move(rows)};
+  changed.ends_ = {size()};
+  changed.places_.reset();
+  changed.source.reset();
+  return changed;
+}
+
 Collection Collection::subset(std::span<const int64_t> indices) const {
   std::vector<int64_t> places;
   places.reserve(indices.size());

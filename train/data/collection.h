@@ -31,6 +31,8 @@ class Collection {
   // These examples in this order, with their files, labels and cells. Their values are shared, not copied,
   // and the classes keep their numbers.
   Collection subset(std::span<const int64_t> indices) const;
+  // The same rows of a table with other values, [N, C].
+  Collection with_values(RawArray rows) const;
 
   int64_t size() const { return places_ ? std::ssize(*places_) : stored(); }
   bool is_images() const { return blocks_.front().shape().rank() == 4; }

@@ -2,6 +2,7 @@
 
 #include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
+#include <lehr/models/inference/impute.h>
 #include <lehr/train/eval/held_out.h>
 
 #include <cmath>
@@ -21,7 +22,8 @@ Tensor enough_examples(const Dataset& data) {
 // The multiple of σ∇E that is nearest to the noise ε is the one that score matching at that level would pick.
 std::vector<double> measure_gains(const Model& model, const NoiseRange& range, const Dataset& data) {
   constexpr int64_t kLevels = 8;
-  const Tensor clean = model.units.encode(enough_examples(data), Key(kLevels));
+  const Tensor clean =
+      model.units.encode(with_gaps_drawn(model, enough_examples(data), Key(kLevels + 1)), Key(kLevels));
   const auto gain_at = compile(
       [&](const Tensor& x, const Tensor& noise, const Tensor& sigma) {
         const Tensor guess = sigma * model.energy.gradient(x + sigma * noise);

@@ -5,6 +5,7 @@
 #include <lehr/models/inference/denoise.h>
 #include <lehr/models/inference/sample.h>
 #include <lehr/train/apply/denoise_data.h>
+#include <lehr/train/apply/gaps.h>
 #include <lehr/train/data/folders.h>
 #include <lehr/train/data/pictures.h>
 #include <lehr/train/eval/denoising.h>
@@ -71,12 +72,6 @@ std::vector<Subject> subjects_of(const EvaluationRequest& request, const Path& f
   return subjects;
 }
 
-Dataset without_gaps(const Dataset& data, const std::string& path) {
-  Dataset complete = data.complete();
-  require(complete.size() > 0, "{}: every row has a gap, and only complete rows can be evaluated", path);
-  return complete;
-}
-
 void measure_denoising(const Subject& subject, const EvaluationRequest& request, const Key& key,
                        Report& report) {
   constexpr int64_t kMostExamples = 500;
@@ -84,7 +79,8 @@ void measure_denoising(const Subject& subject, const EvaluationRequest& request,
   if (density_noise(model.parametrization) == 0)
     return report.remark(subject.name + " was trained without noise, so it does not denoise.");
   const Tensors examples = examples_to_denoise(
-      without_gaps(load_for_restoring(request.data, model, request.reading), request.data), kMostExamples);
+      with_gaps_drawn(model, load_for_restoring(request.data, model, request.reading), key.fold(-1)),
+      kMostExamples);
   report.set(subject.name, {"denoised", "examples denoised"}, static_cast<double>(examples.size()));
   const bool is_told = !assumed_noise(model.parametrization);
   const double highest = training_noise(model.parametrization).highest;
@@ -145,11 +141,11 @@ Evaluation evaluate_models(const EvaluationRequest& request) {
   Report report;
   const auto load = [&](const std::string& path, const DataOptions& reading) {
     const Dataset all = load_dataset(path, options_for(subjects[0].model, reading));
-    Dataset complete = without_gaps(all, path);
-    if (complete.size() < all.size())
-      report.remark(fmt::format("Of the {} rows of {}, the {} without gaps are used.", all.size(), path,
-                                complete.size()));
-    return complete;
+    if (const int64_t count = all.size() - all.complete().size(); count > 0)
+      report.remark(
+          fmt::format("{} rows of {} have gaps, which are filled with draws from {}. That flatters it.",
+                      count, path, subjects[0].name));
+    return with_gaps_drawn(subjects[0].model, all, key.fold(-1));
   };
   std::optional<Dataset> data;
   std::optional<Dataset> training;

@@ -1,6 +1,7 @@
 #include <lehr/train/eval/held_out.h>
 
 #include <lehr/autodiff/creation.h>
+#include <lehr/train/apply/gaps.h>
 
 namespace lehr {
 namespace {
@@ -21,11 +22,11 @@ int bands_for(const Recipe& recipe, const Model& model, const Dataset& data) {
 
 }  // namespace
 
-HeldOutLoss::HeldOutLoss(const Recipe& recipe, Model model, Dataset data, int64_t examples)
+HeldOutLoss::HeldOutLoss(const Recipe& recipe, Model model, const Dataset& data, int64_t examples)
     : kind_(measure_for(recipe, model)),
       settings_(recipe.objective_settings(model)),
       model_(std::move(model)),
-      data_(std::move(data)),
+      data_(with_gaps_drawn(model_, data, Key(kNoiseBands))),
       bands_(bands_for(recipe, model_, data_)),
       batch_(std::max<int64_t>(1, std::min({examples, data_.size(), ceil_div(recipe.batch, 4)}))),
       batches_(std::min(examples, data_.size()) / batch_),

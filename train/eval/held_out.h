@@ -15,7 +15,7 @@ inline constexpr CompileOptions kFrugal{.winograd = false, .reuse_weights = fals
 class HeldOutLoss {
  public:
   // Each band looks at about `examples` of the data, or at all there are.
-  HeldOutLoss(const Recipe& recipe, Model model, Dataset data, int64_t examples);
+  HeldOutLoss(const Recipe& recipe, Model model, const Dataset& data, int64_t examples);
   HeldOutLoss(const HeldOutLoss&) = delete;
   HeldOutLoss& operator=(const HeldOutLoss&) = delete;
 

@@ -1,6 +1,7 @@
 #include <lehr/train/eval/samples.h>
 
 #include <lehr/autodiff/compile.h>
+#include <lehr/models/inference/impute.h>
 #include <lehr/train/data/pictures.h>
 
 namespace lehr {
@@ -20,7 +21,8 @@ Tensor samples_picture(const Model& model, const Tensor& samples, const Dataset&
   constexpr int64_t kMostPoints = 5000;
   const Dataset shown = shuffled_part(data, kMostPoints);
   const Landscape energy = compile([&](const Tensor& points) { return model(points); });
-  return scatter_plot(samples, first_examples(shown, kMostPoints), samples.size(1) == 2 ? energy : nullptr);
+  return scatter_plot(samples, with_gaps_drawn(model, first_examples(shown, kMostPoints), Key(0)),
+                      samples.size(1) == 2 ? energy : nullptr);
 }
 
 }  // namespace lehr

@@ -2,6 +2,7 @@
 
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/files/model_file.h>
+#include <lehr/models/gaps/em.h>
 #include <lehr/train/data/fit_units.h>
 
 #include <cmath>
@@ -48,6 +49,13 @@ void widen_support(Model& model, const Dataset& data) {
   found = model.units.encode(found);
   for (const std::vector<double>& corner : {found.lowest, found.highest})
     model.support.include(std::vector<float>(corner.begin(), corner.end()), !data.is_images());
+}
+
+// Also for a table without gaps, since the rows that it will score may have some.
+GaussianMixture mixture_for(const Model& model, const Dataset& data, const Key& key) {
+  if (data.is_images()) return {};
+  const int64_t count = std::min(data.size(), rows_for_mixture(model.architecture.example[0]));
+  return fit_mixture(model.units.encode(data.shuffled(count).rows(0, count), key.fold(0)), key.fold(1));
 }
 
 std::vector<double> shares_of_classes(const Model& model, const std::vector<int64_t>& labels,
@@ -122,6 +130,7 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   model.parametrization = recipe.parametrization(model.architecture.example);
   widen_support(model, data);
   check_can_save(model);
+  model.mixture = mixture_for(model, data, key.fold(-1));
   model.sampler = recipe.sampler;
   return model;
 }

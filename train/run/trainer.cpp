@@ -19,6 +19,7 @@ constexpr int64_t kHiddenLabels = 2;
 constexpr int64_t kObjective = 3;
 constexpr int64_t kStandIns = 4;
 constexpr int64_t kDequantisation = -1;
+constexpr int64_t kGaps = -2;
 
 Recipe checked(const Recipe& recipe) {
   recipe.check();
@@ -77,6 +78,8 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
       rows_(own_rows(recipe.batch)),
       parts_(std::min(recipe.accumulate, rows_.count)),
       batches_(std::make_unique<Batches>(data, recipe.batch, recipe.seed, recipe.flip, rows_)),
+      gap_draws_(data.complete().size() < data.size() ? std::make_unique<GapDraws>(model_, data.size())
+                                                      : nullptr),
       buckets_(shapes_of_terms(model_.parameters, objective_state_)),
       loss_total_(scalar(0)),
       loss_count_(scalar(0)),
@@ -91,8 +94,13 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
 
 Model Trainer::model() const { return calibrated(model_.with_weights(averaged_weights()), data_); }
 
-Tensors Trainer::batch_for(Batches& batches, int64_t step) const {
+Tensors Trainer::batch_for(Batches& batches, Rows rows, int64_t step) const {
   Tensors batch = {batches.examples(step)};
+  if (gap_draws_) {
+    const Key::Part part{scalar(static_cast<double>(rows.first), DType::i64), recipe_.batch};
+    batch[0] =
+        gap_draws_->filled(batch[0], batches.indices(step), key_.fold(kGaps).fold(step).for_part(part));
+  }
   if (!labels_.empty()) batch.push_back(batches.labels(step));
   return batch;
 }
@@ -144,7 +152,7 @@ Tensors Trainer::summed_over_parts(const Tensors& batch) const {
 }
 
 void Trainer::step() {
-  const Tensors batch = batch_for(*batches_, steps_done_);
+  const Tensors batch = batch_for(*batches_, rows_, steps_done_);
   Tensors sums;
   try {
     if (parts_ == 1 && ranks().count == 1) {
@@ -165,7 +173,7 @@ void Trainer::step() {
 std::string Trainer::first_non_finite_op(int64_t step) const {
   const Rows all{0, recipe_.batch};
   Batches batches(data_, recipe_.batch, recipe_.seed, recipe_.flip);
-  const Tensors batch = batch_for(batches, step);
+  const Tensors batch = batch_for(batches, all, step);
   const OpObserver observer([](Op op, std::span<const Tensor> inputs, const Tensor& output) {
     if (all_finite(output)) return;
     require(std::ranges::all_of(inputs, all_finite), "a weight had overflowed before it reached {}",

@@ -4,6 +4,7 @@
 #include <lehr/train/data/batches.h>
 #include <lehr/train/recipes/recipe.h>
 #include <lehr/train/run/buckets.h>
+#include <lehr/train/run/gap_draws.h>
 
 namespace lehr {
 
@@ -49,8 +50,9 @@ class Trainer {
   ProgramStats stats() const { return whole_step_.stats(); }
 
  private:
-  // Examples, and their labels if the model takes them.
-  Tensors batch_for(Batches& batches, int64_t step) const;
+  // Examples without gaps, and their labels if the model takes them. `batches` reads these rows of each
+  // batch.
+  Tensors batch_for(Batches& batches, Rows rows, int64_t step) const;
   // The loss, each weight's gradient, and each change to the objective's state. Over parts, these add up.
   Tensors loss_and_gradients(const Tensors& batch, const std::optional<Key::Part>& part) const;
   void update(const Tensors& terms) const;
@@ -70,6 +72,7 @@ class Trainer {
   Rows rows_;  // this rank's
   int64_t parts_;
   std::unique_ptr<Batches> batches_;
+  std::unique_ptr<GapDraws> gap_draws_;  // if the data has gaps
   Buckets buckets_;
   Variable loss_total_;
   Variable loss_count_;
