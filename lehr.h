@@ -23,6 +23,7 @@
 #include <lehr/train/cli/command_line.h>
 #include <lehr/train/data/npy.h>
 #include <lehr/train/data/pictures.h>
+#include <lehr/train/data/plots.h>
 #include <lehr/train/eval/evaluation.h>
 #include <lehr/train/objectives/contrastive.h>
 #include <lehr/train/objectives/denoising.h>

@@ -9,6 +9,8 @@ namespace lehr {
 
 double Warp::operator()(double x) const { return width > 0 ? std::asinh((x - centre) / width) : x; }
 
+double Warp::inverse(double warped) const { return width > 0 ? centre + width * std::sinh(warped) : warped; }
+
 double Warp::slope(double x) const { return width > 0 ? 1 / std::hypot(x - centre, width) : 1; }
 
 double Feature::shift_of(int64_t slot) const { return kind == ColumnKind::category ? shares[slot] : shift; }

@@ -37,6 +37,7 @@ struct Warp {
   double width = 0;
 
   double operator()(double x) const;
+  double inverse(double warped) const;
   double slope(double x) const;
   bool operator==(const Warp&) const = default;
 };

@@ -1,6 +1,7 @@
 find_package(CLI11 2.4 CONFIG REQUIRED)
 find_package(Crc32c CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
+find_package(Freetype REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(indicators CONFIG REQUIRED)
 find_package(JPEG REQUIRED)
@@ -11,15 +12,17 @@ find_package(Threads REQUIRED)
 find_package(toml11 4 CONFIG REQUIRED)
 find_library(EXIF_LIBRARY exif REQUIRED)
 find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
+find_file(LEHR_FONT DejaVuSans.ttf PATH_SUFFIXES fonts share/fonts/truetype/dejavu REQUIRED)
 
 lehr_library(train)
 target_link_libraries(
   lehr_train
   PUBLIC lehr::models Threads::Threads
-  PRIVATE CLI11::CLI11 Crc32c::crc32c Eigen3::Eigen Iconv::Iconv indicators::indicators JPEG::JPEG libzip::zip
-          nlohmann_json::nlohmann_json PNG::PNG toml11::toml11 ${EXIF_LIBRARY})
+  PRIVATE CLI11::CLI11 Crc32c::crc32c Eigen3::Eigen Freetype::Freetype Iconv::Iconv indicators::indicators JPEG::JPEG
+          libzip::zip nlohmann_json::nlohmann_json PNG::PNG toml11::toml11 ${EXIF_LIBRARY})
 target_include_directories(lehr_train SYSTEM PRIVATE ${EXIF_INCLUDE_DIR})
 target_compile_definitions(lehr_train PRIVATE LEHR_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(data/canvas.cpp PROPERTIES COMPILE_DEFINITIONS LEHR_FONT="${LEHR_FONT}")
 
 # The built-in recipes are compiled in, so that every training binary has them.
 file(GLOB recipes CONFIGURE_DEPENDS recipes/*.toml)

@@ -79,10 +79,9 @@ Interval fences(std::span<const double> values, const Warp& warp) {
   const double low = std::min(median, nth(others, few));
   const double high = std::max(median, nth(others, others.size() - 1 - few));
   const double reach = kRanges * (warp(high) - warp(low));
-  const auto unwarp = [&](double u) { return warp.width > 0 ? warp.centre + warp.width * std::sinh(u) : u; };
   const double least = low == std::floor(low) && high == std::floor(high) ? kLeastCounts : 0;
-  return {std::min(unwarp(warp(low) - reach), low - least),
-          std::max(unwarp(warp(high) + reach), high + least)};
+  return {std::min(warp.inverse(warp(low) - reach), low - least),
+          std::max(warp.inverse(warp(high) + reach), high + least)};
 }
 
 Warp taming_warp(std::span<const double> values, double step) {

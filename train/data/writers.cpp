@@ -4,6 +4,7 @@
 #include <lehr/train/data/formats/image.h>
 #include <lehr/train/data/npy.h>
 #include <lehr/train/data/pictures.h>
+#include <lehr/train/data/plots.h>
 #include <lehr/train/data/table_writer.h>
 
 #include <set>
@@ -88,7 +89,7 @@ class PictureWriter : public ExampleWriter {
   void finish() override {
     if (is_one_image()) return;
     const Tensor all = Tensor::from(values_, shape_);
-    write_png(path_, like_.is_images() ? image_grid(all) : scatter_plot(all));
+    write_png(path_, like_.is_images() ? image_grid(all) : plot_table(all, {}, like_.features));
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <lehr/autodiff/compile.h>
 #include <lehr/train/data/pictures.h>
+#include <lehr/train/data/plots.h>
 
 namespace lehr {
 
@@ -20,7 +21,7 @@ Tensor samples_picture(const Model& model, const Tensor& samples, const Dataset&
   constexpr int64_t kMostPoints = 5000;
   const Dataset shown = shuffled_part(data, kMostPoints);
   const Landscape energy = compile([&](const Tensor& points) { return model(points); });
-  return scatter_plot(samples, first_examples(shown, kMostPoints), samples.size(1) == 2 ? energy : nullptr);
+  return plot_table(samples, first_examples(shown, kMostPoints), model.units.features, energy);
 }
 
 }  // namespace lehr
