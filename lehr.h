@@ -5,6 +5,7 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/denoise.h>
+#include <lehr/models/inference/density.h>
 #include <lehr/models/inference/impute.h>
 #include <lehr/models/inference/inpaint.h>
 #include <lehr/models/inference/log_z.h>
@@ -29,9 +30,11 @@
 #include <lehr/train/eval/evaluation.h>
 #include <lehr/train/objectives/contrastive.h>
 #include <lehr/train/objectives/denoising.h>
+#include <lehr/train/objectives/dual.h>
 #include <lehr/train/objectives/score_matching.h>
 #include <lehr/train/optim/adam.h>
 #include <lehr/train/optim/schedule.h>
 #include <lehr/train/optim/sgd.h>
 #include <lehr/train/progress.h>
+#include <lehr/train/run/screening.h>
 #include <lehr/train/run/training.h>

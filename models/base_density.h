@@ -23,6 +23,9 @@ struct BaseDensity {
   Tensor draw(int64_t count, double sigma, const Key& key) const;
 };
 
+// Half of each.
+BaseDensity average_of(const BaseDensity& a, const BaseDensity& b);
+
 // By expectation–maximisation, on standardised rows in a random order. The likelihood of some rows that are
 // kept back chooses the number of components, up to `most`, and how far their correlations are shrunk.
 BaseDensity fit_base_density(const Tensor& rows, int64_t most);

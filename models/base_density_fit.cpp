@@ -69,9 +69,11 @@ class Fitter {
     for (int64_t first = 0; first < rows.size(0); first += kRowsAtOnce) {
       const Tensors terms = moments_({slice(rows, 0, first, std::min(first + kRowsAtOnce, rows.size(0))),
                                       base.log_weights, base.means, base.axes, base.variances});
-      for (size_t i = 0; i < terms.size(); ++i) first == 0 ? sums.push_back(terms[i]) : void(sums[i] = sums[i] + terms[i]);
+      for (size_t i = 0; i < terms.size(); ++i)
+        first == 0 ? sums.push_back(terms[i]) : void(sums[i] = sums[i] + terms[i]);
     }
-    const std::vector<double> counts = sums[0].values(), firsts = sums[1].values(), seconds = sums[2].values();
+    const std::vector<double> counts = sums[0].values(), firsts = sums[1].values(),
+                              seconds = sums[2].values();
     const std::vector<double> centres = base.means.values();
     Mixture mixture;
     for (int64_t k = 0; k < std::ssize(counts); ++k) {
@@ -88,7 +90,8 @@ class Fitter {
   static double log_likelihood(const BaseDensity& base, const Tensor& rows) {
     std::vector<double> energies = base.energy(rows, scalar(0)).values();
     std::ranges::sort(energies);
-    std::fill(energies.end() - 1 - std::ssize(energies) / 200, energies.end(), energies[energies.size() - 1 - energies.size() / 200]);
+    std::fill(energies.end() - 1 - std::ssize(energies) / 200, energies.end(),
+              energies[energies.size() - 1 - energies.size() / 200]);
     return -std::reduce(energies.begin(), energies.end()) / static_cast<double>(energies.size());
   }
 
@@ -106,7 +109,8 @@ class Fitter {
 
 // The `count` components that spread the most rows farthest become two each, along their first axes.
 Mixture split(Mixture mixture, int64_t count) {
-  std::ranges::sort(mixture, std::greater(), [](const Moments& moments) { return moments.rows * moments.covariance.trace(); });
+  std::ranges::sort(mixture, std::greater(),
+                    [](const Moments& moments) { return moments.rows * moments.covariance.trace(); });
   for (int64_t k = 0; k < count; ++k) {
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> principal(mixture[k].covariance);
     const Eigen::RowVectorXd step = 0.8 * std::sqrt(std::max(0.0, principal.eigenvalues().tail(1)[0])) *
@@ -128,7 +132,8 @@ BaseDensity fit_base_density(const Tensor& rows, int64_t most) {
   constexpr int kPatience = 3;
   const int64_t columns = rows.size(1);
   const Fitter fitter;
-  const BaseDensity standard = density_of({{1e9, Eigen::RowVectorXd::Zero(columns), Matrix::Identity(columns, columns)}}, 0);
+  const BaseDensity standard =
+      density_of({{1e9, Eigen::RowVectorXd::Zero(columns), Matrix::Identity(columns, columns)}}, 0);
   const int64_t used = std::min(rows.size(0), kRowsToChooseOn);
   if (used < 2 * kFewestRows) return density_of(fitter.updated(standard, rows), 1);
   const Tensor validation = slice(rows, 0, 0, used / 4);
@@ -143,12 +148,14 @@ BaseDensity fit_base_density(const Tensor& rows, int64_t most) {
     for (const double shrinkage : {3.0, 1.0, 0.1, 0.01}) {
       const double likelihood = Fitter::log_likelihood(density_of(mixture, shrinkage), validation);
       if (!best.empty() && !(likelihood > best_likelihood + 1e-3)) continue;
-      std::tie(best, best_shrinkage, best_likelihood, failures) = std::tuple(mixture, shrinkage, likelihood, 0);
+      std::tie(best, best_shrinkage, best_likelihood, failures) =
+          std::tuple(mixture, shrinkage, likelihood, 0);
     }
     const auto count = std::ssize(mixture);
     if (failures == kPatience || count >= most || stage == 12) break;
     mixture = split(mixture, std::clamp<int64_t>(count / 2, 1, most - count));
-    for (int i = 0; i < kIterations; ++i) mixture = fitter.updated(density_of(mixture, best_shrinkage), training);
+    for (int i = 0; i < kIterations; ++i)
+      mixture = fitter.updated(density_of(mixture, best_shrinkage), training);
   }
   for (int i = 0; i < 3; ++i) best = fitter.updated(density_of(best, best_shrinkage), rows);
   return density_of(best, best_shrinkage);

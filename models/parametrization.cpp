@@ -43,7 +43,8 @@ std::vector<double> NoiseRange::levels(int64_t count) const {
 }
 
 Tensor NoiseRange::interpolation(const Tensor& sigma, int64_t count) const {
-  const double knots_in_unit = lowest < highest ? static_cast<double>(count - 1) / std::log(highest / lowest) : 0;
+  const double knots_in_unit =
+      lowest < highest ? static_cast<double>(count - 1) / std::log(highest / lowest) : 0;
   const Tensor position = knots_in_unit * log(clamp(reshape(sigma, {-1, 1})) / lowest);
   return relu(1 - abs(position - arange(count, sigma.dtype())));
 }

@@ -31,7 +31,7 @@ struct EnergyKind {
   bool has_depth = true;
   // For what is fitted to encoded examples before training. It completes the architecture, and gives the
   // weights that are not to start at random.
-  std::function<NamedTensors(Architecture&, const Tensor& examples)> fit;
+  std::function<NamedTensors(Architecture&, const std::function<Tensor()>& examples)> fit;
 
   bool offers(std::string_view option) const { return declares(options, option); }
 };

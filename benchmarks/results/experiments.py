@@ -8,8 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy
+from densities import known_densities, likelihoods
 from imputation import imputation
-from outliers import image_outliers, table_outliers
+from outliers import dirty_tables, image_outliers, table_outliers
 from PIL import Image
 from running import FASHION, FASHION_TEST, TEST_IMAGES, TEST_LABELS, images_in, lehr, train
 
@@ -100,7 +101,10 @@ EXPERIMENTS: dict[str, Callable[[Path], None]] = {
         fashion,
         photos,
         table_outliers,
+        dirty_tables,
         image_outliers,
+        known_densities,
+        likelihoods,
         imputation,
         log_z,
         one_level_or_many,

@@ -1,58 +1,73 @@
 """Outlier detection, on tables beside scikit-learn and on images."""
 
-from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy
-from running import FASHION, TEST_IMAGES, images_in, lehr, train
+from running import FASHION, TEST_IMAGES, images_in, lehr, tables_in, train
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
-SCORES = ("gradient", "denoising", "energy")
+SEEDS = range(3)
 
 
-def lehr_aurocs(model: str, examples: Any, is_outlier: Any) -> dict[str, float]:
+def lehr_auroc(examples: Any, is_outlier: Any, *arguments: object) -> float:
     numpy.save("test.npy", examples)
-    aurocs = {}
-    for score in SCORES:
-        lehr("outliers", model, "--in", "test.npy", "--score", score, "--out", "scores.npy")
-        aurocs[score] = roc_auc_score(is_outlier, numpy.load("scores.npy"))
-    return aurocs
+    lehr("outliers", *arguments, "--in", "test.npy", "--out", "scores.npy")
+    return float(roc_auc_score(is_outlier, numpy.load("scores.npy")))
 
 
-def one_split(name: str, table: Any, seed: int, most_rows: int | None) -> dict[str, float]:
-    """Train on the normal rows in a random half, and test on all of the other half."""
-    first, second = numpy.array_split(numpy.random.default_rng(seed).permutation(len(table["y"])), 2)
-    normal = table["X"][first][table["y"][first] == 0][:most_rows]
-    test, is_outlier = table["X"][second], table["y"][second]
-    numpy.save("normal.npy", normal)
-    aurocs = lehr_aurocs(train(f"{name}-{len(normal)}-{seed}", "--data", "normal.npy"), test, is_outlier)
+def peers_aurocs(training: Any, test: Any, is_outlier: Any, seed: int) -> list[float]:
+    """An isolation forest, and the mean distance to the five nearest other rows, on standardised columns."""
+    scaler = StandardScaler().fit(training)
+    rows, queries = scaler.transform(training), scaler.transform(test)
+    forest = -IsolationForest(random_state=seed).fit(rows).score_samples(queries)
+    distances, _ = NearestNeighbors(n_neighbors=5).fit(rows).kneighbors(None if test is training else queries)
+    return [roc_auc_score(is_outlier, scores) for scores in (distances.mean(1), forest)]
 
-    scaler = StandardScaler().fit(normal)
-    normal, test = scaler.transform(normal), scaler.transform(test)
-    forest = IsolationForest(random_state=seed).fit(normal)
-    distances, _ = NearestNeighbors(n_neighbors=5).fit(normal).kneighbors(test)
-    aurocs["isolation forest"] = roc_auc_score(is_outlier, -forest.score_samples(test))
-    aurocs["5th neighbour"] = roc_auc_score(is_outlier, distances[:, -1])
-    return aurocs
+
+def trained_on_normal_rows(name: str, rows: Any, labels: Any, seed: int) -> list[float]:
+    random = numpy.random.default_rng(seed)
+    normal, outliers = random.permutation(rows[labels == 0]), random.permutation(rows[labels == 1])[:2000]
+    half = len(normal) // 2
+    training, test = normal[:half][:20_000], numpy.concatenate([normal[half:][:5000], outliers])
+    is_outlier = numpy.arange(len(test)) >= len(test) - len(outliers)
+    numpy.save("normal.npy", training)
+    model = train(f"{name}-{seed}", "--data", "normal.npy")
+    return [lehr_auroc(test, is_outlier, model), *peers_aurocs(training, test, is_outlier, seed)]
+
+
+def one_dirty_file(_: str, rows: Any, labels: Any, seed: int) -> list[float]:
+    chosen = numpy.random.default_rng(seed).permutation(len(rows))[:10_000]
+    dirty, is_outlier = rows[chosen], labels[chosen]
+    return [lehr_auroc(dirty, is_outlier, "--seed", seed), *peers_aurocs(dirty, dirty, is_outlier, seed)]
+
+
+def compare(data: Path, trial: Callable[[str, Any, Any, int], list[float]]) -> None:
+    def show(name: str, aurocs: Any) -> None:
+        cells = (f"{column.mean():.3f} ± {column.std(ddof=1):.3f}" for column in aurocs.T)
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+    print("| table | lehr | neighbours | isolation forest |")
+    found = []
+    for name, table in tables_in(data):
+        found.append(numpy.array([trial(name, table["X"], table["y"], seed) for seed in SEEDS]))
+        show(name, found[-1])
+    for name, part in (("odd tables", found[::2]), ("even tables", found[1::2]), ("all", found)):
+        show(name, numpy.mean(part, 0))
 
 
 def table_outliers(data: Path) -> None:
-    """AUROC on cardio and satellite, over five splits."""
-    for most_rows in (None, 100):
-        for name in ("cardio", "satellite"):
-            table = dict(numpy.load(data / "tables" / f"{name}.npz"))
-            found = defaultdict(list)
-            for seed in range(5):
-                for method, auroc in one_split(name, table, seed, most_rows).items():
-                    found[method].append(auroc)
-            cells = (
-                f"{method} {numpy.mean(v):.3f} ± {numpy.std(v, ddof=1):.3f}" for method, v in found.items()
-            )
-            print(f"{name}, {most_rows or 'all'} rows:", ", ".join(cells), flush=True)
+    """AUROC on every table, after training on half of its normal rows."""
+    compare(data, trained_on_normal_rows)
+
+
+def dirty_tables(data: Path) -> None:
+    """AUROC on every table, learnt and ranked with its outliers in it."""
+    compare(data, one_dirty_file)
 
 
 def image_outliers(data: Path) -> None:
@@ -63,5 +78,6 @@ def image_outliers(data: Path) -> None:
     is_digit = numpy.arange(4000) >= 2000
     mnist = train("mnist", "--data", "digits.npy", "--steps", 2000)
     for model, is_outlier in (("fashion-unet", is_digit), ("fashion-mdsm", is_digit), (mnist, ~is_digit)):
-        aurocs = lehr_aurocs(model, both, is_outlier)
-        print(f"{model}:", ", ".join(f"{score} {auroc:.3f}" for score, auroc in aurocs.items()), flush=True)
+        options = {"default": (), **{name: ("--score", name) for name in ("gradient", "denoising", "energy")}}
+        cells = (f"{name} {lehr_auroc(both, is_outlier, model, *more):.3f}" for name, more in options.items())
+        print(f"{model}:", ", ".join(cells), flush=True)

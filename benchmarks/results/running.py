@@ -3,7 +3,9 @@
 import gzip
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray
@@ -39,3 +41,11 @@ def train(folder: str, *arguments: object) -> str:
 
 def images_in(path: Path) -> NDArray[numpy.uint8]:
     return numpy.frombuffer(gzip.decompress(path.read_bytes())[16:], numpy.uint8).reshape(-1, 28, 28)
+
+
+def tables_in(data: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each table's name and arrays, in alphabetical order."""
+    paths = sorted((data / "tables").glob("*.npz"), key=lambda path: path.name.lower())
+    if not paths:
+        raise FileNotFoundError(data / "tables")
+    return ((path.stem, dict(numpy.load(path))) for path in paths)

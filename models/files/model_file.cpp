@@ -15,6 +15,8 @@ namespace {
 constexpr const char* kShift = "units.shift";
 constexpr const char* kScale = "units.scale";
 constexpr std::array<const char*, 3> kMixture = {"gaps.weights", "gaps.means", "gaps.covariances"};
+constexpr std::array<const char*, 4> kBase = {"base.log_weights", "base.means", "base.axes",
+                                              "base.variances"};
 constexpr std::array<const char*, 3> kFitNames = {"exact", "resize", "patch"};  // in Fit's order
 
 template <class T>
@@ -130,7 +132,9 @@ Parametrization parametrization_of(const TensorFile& file, const Architecture& a
   const NoiseRange noise{optional_number(file, "lowest_sigma").value_or(std::min(usual.lowest, highest)),
                          highest};
   require(noise.lowest > 0 && noise.lowest <= highest, "the metadata's range of noise is damaged");
-  if (architecture.noise_input) return NoiseConditioned{noise};
+  const std::vector<double> log_z = numbers<double>(file, "log_z");
+  if (architecture.noise_input)
+    return NoiseConditioned{noise, log_z.empty() ? std::nullopt : std::optional(log_z)};
   if (single) return SingleScale{*single};
   const std::vector<double> gains = numbers<double>(file, "gains");
   require(gains.empty() || std::ranges::min(gains) > 0, "the metadata's gains are damaged");
@@ -159,6 +163,21 @@ GaussianMixture mixture_of(TensorFile& file, const Shape& example) {
   return {parts[0], parts[1], parts[2]};
 }
 
+// Takes its tensors out of the file.
+BaseDensity base_of(TensorFile& file, const Shape& example) {
+  if (!file.metadata.contains("trust")) return {};
+  require(file.tensors.contains(kBase[0]) && example.rank() == 1, "the base density is damaged");
+  const int64_t count = file.tensors.at(kBase[0]).size();
+  const auto take = [&](const char* name, const Shape& shape) {
+    Tensor found = find_tensor(file.tensors, name, shape);
+    file.tensors.erase(name);
+    return found;
+  };
+  return {take(kBase[0], {count}), take(kBase[1], {count, example[0]}),
+          take(kBase[2], {count, example[0], example[0]}), take(kBase[3], {count, example[0]}),
+          number<double>(file, "trust")};
+}
+
 std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
 // A key whose value is empty is left out of the file.
@@ -166,6 +185,7 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
   const Architecture& architecture = model.architecture;
   const Parametrization& meaning = model.parametrization;
   const auto* const multiscale = std::get_if<Multiscale>(&meaning);
+  const auto* const conditioned = std::get_if<NoiseConditioned>(&meaning);
   const auto [lowest, highest] = training_noise(meaning);
   const auto only_if = [](bool applies, const Value& value) { return applies ? text_of(value) : ""; };
   const auto json = [](const std::vector<std::string>& list) {
@@ -185,6 +205,8 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
           {"lowest_sigma", only_if(lowest > 0, lowest)},
           {"highest_sigma", only_if(highest > 0, highest)},
           {"gains", multiscale != nullptr ? listed(multiscale->gains) : ""},
+          {"log_z", conditioned != nullptr && conditioned->log_z ? listed(*conditioned->log_z) : ""},
+          {"trust", only_if(architecture.base.defined(), architecture.base.trust)},
           {"support_lowest", listed(model.support.lowest)},
           {"support_highest", listed(model.support.highest)},
           {"sampler", model.sampler},
@@ -196,7 +218,8 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
 
 Model model_of(TensorFile file, DType dtype) {
   check_format(file, "model");
-  const Architecture architecture = architecture_of(file);
+  Architecture architecture = architecture_of(file);
+  architecture.base = base_of(file, architecture.example);
   const Units units = units_of(file, architecture.example);
   const GaussianMixture mixture = mixture_of(file, architecture.example);
   Model model(architecture, Parameters(file.tensors, dtype));
@@ -241,7 +264,8 @@ void check_can_save(const Model& model) {
             "the name '{}' is reserved, so no option can have it", option.name);
   }
   for (const std::string& name : model.parameters.names())
-    require(name != kShift && name != kScale && std::ranges::count(kMixture, name) == 0,
+    require(name != kShift && name != kScale &&
+                std::ranges::count(kMixture, name) + std::ranges::count(kBase, name) == 0,
             "the parameter name {} is reserved", name);
 }
 
@@ -257,6 +281,12 @@ void save_model(const Path& path, const Model& model) {
     file.tensors.insert({{kMixture[0], mixture.weights()},
                          {kMixture[1], mixture.means()},
                          {kMixture[2], mixture.covariances()}});
+  }
+  if (const BaseDensity& base = architecture.base; base.defined()) {
+    file.tensors.insert({{kBase[0], base.log_weights},
+                         {kBase[1], base.means},
+                         {kBase[2], base.axes},
+                         {kBase[3], base.variances}});
   }
   write_safetensors(path, file);
 }

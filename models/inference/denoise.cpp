@@ -86,7 +86,7 @@ Tensor estimate_noise(const Model& model, const Tensor& noisy) {
   const Tensor counted = may_be_noisy(y);
 
   Tensor sigma = has_roughness(y) ? sum(roughness(y), axes) / maximum(sum(counted, axes), 1)
-                               : full({}, 0.3, y.dtype(), y.device());
+                                  : full({}, 0.3, y.dtype(), y.device());
   for (int round = 0; round < (has_roughness(y) ? 2 : 12); ++round) {
     const Energy energy = model.energy.at_noise(sigma = range.clamp(sigma));
     // Images share a probe, so that each estimate is the same in any batch.

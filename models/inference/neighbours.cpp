@@ -27,7 +27,9 @@ std::vector<int64_t> largest(std::span<const float> values, int64_t count) {
 NeighbourSearch::NeighbourSearch(const Tensor& rows)
     : rows_(rows),
       values_(rows.values<float>()),
-      nearness_([rows, lengths = squared_norm(rows, 1) / 2](const Tensor& x) { return linear(x, rows) - lengths; }, {}) {}
+      nearness_(
+          [rows, lengths = squared_norm(rows, 1) / 2](const Tensor& x) { return linear(x, rows) - lengths; },
+          {}) {}
 
 // A product finds the candidates. It loses small distances to rounding, so those are taken afresh.
 std::vector<std::vector<Neighbour>> NeighbourSearch::operator()(const Tensor& queries, int64_t count) const {
@@ -42,7 +44,8 @@ std::vector<std::vector<Neighbour>> NeighbourSearch::operator()(const Tensor& qu
     const std::vector<float> query = some.values<float>();
     for (int64_t i = 0; i < some.size(0); ++i) {
       std::vector<Neighbour>& found = all.emplace_back();
-      for (const int64_t index : largest(std::span(nearness).subspan(i * rows, rows), std::min(count, rows))) {
+      for (const int64_t index :
+           largest(std::span(nearness).subspan(i * rows, rows), std::min(count, rows))) {
         double squares = 0;
         for (int64_t j = 0; j < columns; ++j) {
           const double difference = query[i * columns + j] - values_[index * columns + j];

@@ -28,13 +28,15 @@ struct KernelDensity {
 
   Tensor operator()(const Tensor& x, const Condition& condition) const {
     const Tensor rows = flatten(x);
-    const Tensor variance = square(stop_gradient(bandwidth)) + (noise_input ? square(condition.sigma_like(rows)) : Operand(0));
+    const Tensor variance =
+        square(stop_gradient(bandwidth)) + (noise_input ? square(condition.sigma_like(rows)) : Operand(0));
     return energy_of(squared_distances(rows, stop_gradient(centres)), variance, rows.size(1));
   }
 
   Tensor log_z(const Condition&) const {
     const Shape shape = centres.spec().shape;
-    return scalar(std::log(shape[0]) + static_cast<double>(shape[1]) / 2 * std::log(2 * std::numbers::pi), DType::f64);
+    return scalar(std::log(shape[0]) + static_cast<double>(shape[1]) / 2 * std::log(2 * std::numbers::pi),
+                  DType::f64);
   }
 
   bool noise_input;
@@ -42,9 +44,10 @@ struct KernelDensity {
   Variable bandwidth;
 };
 
-NamedTensors fit(Architecture& architecture, const Tensor& examples) {
+NamedTensors fit(Architecture& architecture, const std::function<Tensor()>& read) {
   constexpr int64_t kMostLeftOut = 500;
   constexpr int64_t kBandwidths = 40;
+  const Tensor examples = read();
   architecture.width = std::min(architecture.width, examples.size(0));
   const Tensor centres = flatten(slice(examples, 0, 0, architecture.width));
   const int64_t left_out = std::min(architecture.width, kMostLeftOut);
@@ -54,13 +57,15 @@ NamedTensors fit(Architecture& architecture, const Tensor& examples) {
   Tensors losses;
   for (int64_t i = 0; i < kBandwidths; ++i)
     losses.push_back(mean(energy_of(squares, square(slice(bandwidths, 0, i, i + 1)), centres.size(1))));
-  return {{"centres", centres}, {"bandwidth", reshape(take(bandwidths, reshape(argmax(-stack(losses, 0)), {1})), {})}};
+  return {{"centres", centres},
+          {"bandwidth", reshape(take(bandwidths, reshape(argmax(-stack(losses, 0)), {1})), {})}};
 }
 
 }  // namespace
 
 EnergyKind kde() {
-  EnergyKind kind = energy_kind<KernelDensity>("kde", "a kernel density, which keeps its examples; for a few dozen rows");
+  EnergyKind kind =
+      energy_kind<KernelDensity>("kde", "a kernel density, which keeps its examples; for a few dozen rows");
   kind.options = {"noise input"};
   kind.has_depth = false;
   kind.fit = fit;

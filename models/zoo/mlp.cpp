@@ -6,18 +6,22 @@
 namespace lehr {
 namespace {
 
-const Option kComponents{"components", 0, "The most Gaussians in a mixture that an mlp of a table starts from"};
+const Option kComponents{"components", 0,
+                         "The most Gaussians in a mixture that an mlp of a table starts from"};
 
 // The mixture may cost about as much as the network does.
-NamedTensors fit_base(Architecture& architecture, const Tensor& examples) {
+NamedTensors fit_base(Architecture& architecture, const std::function<Tensor()>& examples) {
   constexpr int64_t kMostValues = 1 << 16;
   const auto asked = architecture.get<int64_t>(kComponents);
   require(asked >= 0, "`components` must not be negative, but is {}", asked);
   if (asked == 0) return {};
-  require(examples.rank() == 2 && architecture.noise_input && architecture.classes.empty(),
+  require(architecture.example.rank() == 1 && architecture.noise_input && architecture.classes.empty(),
           "`components` is for tables, with a noise input and without classes");
-  const int64_t most = std::min(asked, kMostValues / (examples.size(1) * examples.size(1)));
-  if (most > 0) architecture.base = fit_base_density(examples, most);
+  const int64_t most = std::min(asked, kMostValues / (architecture.example[0] * architecture.example[0]));
+  if (most == 0) return {};
+  // A model that is being fine-tuned keeps what it knew.
+  const BaseDensity fitted = fit_base_density(examples(), most);
+  architecture.base = architecture.base.defined() ? average_of(architecture.base, fitted) : fitted;
   return {};
 }
 
@@ -54,8 +58,13 @@ Energy build_mlp(const Parameters& parameters, const Architecture& architecture)
 }  // namespace
 
 EnergyKind mlp() {
-  EnergyKind kind{"mlp", "dense SiLU layers, for points and tables", build_mlp, {head_option(), kComponents, "noise input", "classes"}};
-  kind.traits = [](const Architecture& architecture) { return Traits{.confined = architecture.base.defined()}; };
+  EnergyKind kind{"mlp",
+                  "dense SiLU layers, for points and tables",
+                  build_mlp,
+                  {head_option(), kComponents, "noise input", "classes"}};
+  kind.traits = [](const Architecture& architecture) {
+    return Traits{.confined = architecture.base.defined()};
+  };
   kind.fit = fit_base;
   return kind;
 }

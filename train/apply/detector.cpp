@@ -26,19 +26,22 @@ Function standardised(const Function& score, const Tensor& ordinary) {
 
 // The root makes it grow as a distance does.
 Function energy_as_distance(const Model& model, double sigma, const Tensor& ordinary) {
-  const Function energy = compile([&model, level = training_noise(model.parametrization).clamp(sigma)](const Tensor& x) {
-    return model(x, {scalar(level)});
-  });
-  return [energy, least = min(energy(ordinary)).item()](const Tensor& x) { return sqrt(relu(energy(x) - least)); };
+  const Function energy = compile([&model, level = training_noise(model.parametrization).clamp(sigma)](
+                                      const Tensor& x) { return model(x, {scalar(level)}); });
+  return [energy, least = min(energy(ordinary)).item()](const Tensor& x) {
+    return sqrt(relu(energy(x) - least));
+  };
 }
 
 Function table_score(const Model& model, const Tensor& all, const Tensor& some, bool contaminated) {
   // Strong noise hides the small modes that a model makes of the outliers in its own training data.
   using WeightAtLevel = std::map<double, double>;
-  const WeightAtLevel weights = contaminated ? WeightAtLevel{{0.1, 0.25}, {1, 1}, {3, 1}} : WeightAtLevel{{0.1, 0.15}, {1, 0.25}};
+  const WeightAtLevel weights =
+      contaminated ? WeightAtLevel{{0.1, 0.25}, {1, 1}, {3, 1}} : WeightAtLevel{{0.1, 0.15}, {1, 0.25}};
   const auto isolation = std::make_shared<Isolation>(model.units, all, contaminated);
   std::vector<std::pair<double, Function>> terms = {
-      {1, standardised([isolation](const Tensor& x) { return Tensor::from((*isolation)(x), {x.size(0)}); }, some)}};
+      {1, standardised([isolation](const Tensor& x) { return Tensor::from((*isolation)(x), {x.size(0)}); },
+                       some)}};
   for (const auto& [sigma, weight] : weights)
     terms.emplace_back(weight, standardised(energy_as_distance(model, sigma, some), some));
   return [terms](const Tensor& x) {
@@ -54,8 +57,8 @@ Function image_score(const Model& model, const Tensor& some) {
   const Function own = compile(outlier_score(model));
   const Function strange = standardised([own](const Tensor& x) { return log(own(x) + 1e-20); }, some);
   if (!has_roughness(some)) return strange;
-  const Function plain =
-      standardised(compile([](const Tensor& x) { return -log(mean(roughness(x), feature_axes(x)) + 1e-6); }), some);
+  const Function plain = standardised(
+      compile([](const Tensor& x) { return -log(mean(roughness(x), feature_axes(x)) + 1e-6); }), some);
   return [=](const Tensor& x) { return maximum(strange(x), plain(x) - kAllowance); };
 }
 
@@ -63,11 +66,13 @@ Function image_score(const Model& model, const Tensor& some) {
 Function displacement(const Model& model) {
   constexpr double kLevel = 0.5;
   const Energy energy = model.confined_energy().at_noise(training_noise(model.parametrization).clamp(kLevel));
-  return compile([&model, energy](const Tensor& x) { return square(energy.gradient(model.units.encode(x))); });
+  return compile(
+      [&model, energy](const Tensor& x) { return square(energy.gradient(model.units.encode(x))); });
 }
 
 // Up to three features, each with a fair part of the worst one's displacement.
-std::vector<int64_t> most_to_blame(std::span<const float> of_slots, const std::vector<int64_t>& feature_of_slot) {
+std::vector<int64_t> most_to_blame(std::span<const float> of_slots,
+                                   const std::vector<int64_t>& feature_of_slot) {
   constexpr size_t kMost = 3;
   std::vector<double> shares(feature_of_slot.empty() ? of_slots.size() : feature_of_slot.back() + 1);
   for (size_t slot = 0; slot < of_slots.size(); ++slot)
@@ -84,7 +89,8 @@ std::vector<int64_t> most_to_blame(std::span<const float> of_slots, const std::v
 
 }  // namespace
 
-Outliers detect_outliers(const Model& model, const Ordinary& ordinary, const Dataset& data, const std::string& name) {
+Outliers detect_outliers(const Model& model, const Ordinary& ordinary, const Dataset& data,
+                         const std::string& name) {
   constexpr int64_t kMostCompared = 2000;
   const Tensor all = with_gaps_filled(model, ordinary.examples);
   const Tensor some = slice(all, 0, 0, std::min(all.size(0), kMostCompared));

@@ -12,8 +12,9 @@ struct Outliers {
 };
 
 // Anomaly detection. `score` is one of outlier_score's, or is empty for the best combination: for tables the
-// energy and the distance to the nearest ordinary rows, and for images a score that catches those that are too
-// simple as well. Data that the ordinary examples were chosen from is taken to hold its outliers among them.
+// energy and the distance to the nearest ordinary rows, and for images a score that catches those that are
+// too simple as well. Data that the ordinary examples were chosen from is taken to hold its outliers among
+// them.
 Outliers detect_outliers(const Model& model, const Ordinary& ordinary, const Dataset& data,
                          const std::string& score = "");
 

@@ -46,7 +46,8 @@ double distance_of(const Neighbour& neighbour) { return neighbour.distance; }
 
 }  // namespace
 
-Isolation::Isolation(const Units& units, const Tensor& ordinary, bool contaminated) : linear_(without_warps(units)) {
+Isolation::Isolation(const Units& units, const Tensor& ordinary, bool contaminated)
+    : linear_(without_warps(units)) {
   constexpr int64_t kMostContaminated = 5000;
   const int64_t count = contaminated ? std::min(ordinary.size(0), kMostContaminated) : ordinary.size(0);
   const Tensor rows = slice(ordinary, 0, 0, count);
@@ -71,7 +72,8 @@ Tensor Isolation::placed(const Tensor& rows) const { return linear_.encode(rows)
 std::vector<float> Isolation::operator()(const Tensor& rows) const {
   std::vector<float> scores;
   for (const std::vector<Neighbour>& found : (*search_)(placed(rows), neighbours_ + 1)) {
-    const double sparseness = mean_over(others(found), [&](const Neighbour& one) { return sparseness_[one.index]; });
+    const double sparseness =
+        mean_over(others(found), [&](const Neighbour& one) { return sparseness_[one.index]; });
     scores.push_back(static_cast<float>(mean_over(others(found), distance_of) / std::sqrt(sparseness)));
   }
   return scores;

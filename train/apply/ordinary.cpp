@@ -15,10 +15,14 @@ int64_t how_many(const Shape& example, int64_t most_values, int64_t fewest, int6
 
 Ordinary drawn_by(const Model& model) {
   const bool images = model.example().rank() == 3;
-  if (!images) notice(fmt::format("there is no {} beside this model, so rows are compared with its samples", kOrdinaryFileName));
+  if (!images)
+    notice(fmt::format("there is no {} beside this model, so rows are compared with its samples",
+                       kOrdinaryFileName));
   Sampling sampling = resolved(model, {});
   sampling.on_progress = Progress("drawing ordinary examples", *sampling.steps);
-  return {draw_samples(model, how_many(model.example(), images ? 1 << 15 : 1 << 18, 12, 2000), Key(0), sampling).values};
+  return {
+      draw_samples(model, how_many(model.example(), images ? 1 << 15 : 1 << 18, 12, 2000), Key(0), sampling)
+          .values};
 }
 
 }  // namespace

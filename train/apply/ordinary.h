@@ -10,7 +10,7 @@ namespace lehr {
 inline constexpr const char* kOrdinaryFileName = "examples.safetensors";
 
 struct Ordinary {
-  Tensor examples;       // in the user's units
+  Tensor examples;          // in the user's units
   int64_t chosen_from = 0;  // the size of the training data, or 0 if they are the model's own samples
 
   // Whether the data is that which they were chosen from.

@@ -5,7 +5,8 @@
 namespace lehr {
 
 std::vector<Path> FileRequest::inputs(const std::string& another) const {
-  std::vector<Path> files = {in, metrics_beside(model)};
+  std::vector<Path> files = {in};
+  if (!model.empty()) files.push_back(metrics_beside(model));
   for (const std::string& name : {reading.labels, another}) {
     if (!name.empty()) files.emplace_back(name);
   }

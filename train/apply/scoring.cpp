@@ -4,8 +4,10 @@
 #include <lehr/autodiff/compile.h>
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/denoise.h>
+#include <lehr/models/inference/density.h>
 #include <lehr/models/inference/outliers.h>
 #include <lehr/train/apply/auroc.h>
+#include <lehr/train/apply/densities.h>
 #include <lehr/train/apply/gaps.h>
 #include <lehr/train/apply/piecewise.h>
 #include <lehr/train/data/npy.h>
@@ -15,18 +17,13 @@
 namespace lehr {
 namespace {
 
-std::optional<Output> output_for_scores(const FileRequest& request) {
-  if (request.out.empty()) return std::nullopt;
-  return Output(request.out, {".npy", ".csv"}, request.inputs());
-}
-
 Scores write_scores(const std::optional<Output>& out, const Dataset& data, const std::string& name,
-                    const std::vector<float>& scores) {
-  if (!out) return {scores, score_table(data.collection(), name, scores)};
+                    const std::vector<float>& scores, const MoreColumns& more = {}) {
+  if (!out) return {scores, score_table(data.collection(), name, scores, more)};
   if (out->is(".npy")) {
     write_npy(out->path(), Tensor::from(scores, {data.size()}));
   } else {
-    write_file(out->path(), score_table(data.collection(), name, scores));
+    write_file(out->path(), score_table(data.collection(), name, scores, more));
   }
   return {scores};
 }
@@ -65,7 +62,25 @@ std::vector<float> energies_with_gradients(const Energy& energy, const Dataset& 
   return energies;
 }
 
-// Nothing if the labels do not say which examples are outliers.
+std::vector<std::string> blame_cells(const Outliers& found, const Model& model) {
+  const std::vector<std::string> names = model.units.names();
+  std::vector<std::string> cells;
+  for (const std::vector<int64_t>& features : found.blame) {
+    std::string& cell = cells.emplace_back();
+    for (const int64_t feature : features)
+      cell += (cell.empty() ? "" : "; ") +
+              (names.empty() ? fmt::format("column {}", feature + 1) : names[feature]);
+  }
+  return cells;
+}
+
+}  // namespace
+
+std::optional<Output> output_for_scores(const FileRequest& request) {
+  if (request.out.empty()) return std::nullopt;
+  return Output(request.out, {".npy", ".csv"}, request.inputs());
+}
+
 std::optional<int64_t> outlier_label(const Labels& labels, const std::string& name) {
   const std::vector<std::string>& classes = labels.classes;
   if (!name.empty()) {
@@ -81,8 +96,6 @@ std::optional<int64_t> outlier_label(const Labels& labels, const std::string& na
   return excess == 0 ? std::nullopt : std::optional<int64_t>(excess < 0 ? 1 : 0);
 }
 
-}  // namespace
-
 Scores energies_of_file(const EnergyRequest& request) {
   const Model model = load_model(request.model);
   const Energy energy = energy_for(request, model);
@@ -97,15 +110,32 @@ Scores energies_of_file(const EnergyRequest& request) {
                           : mean_over_patches(data, "scoring", [&](const Tensor& x) { return energy(x); }));
 }
 
+Scores densities_of_file(const DensityRequest& request) {
+  const Model model = load_model(request.model);
+  log_density(model, request.sigma);
+  const std::optional<Output> out = output_for_scores(request);
+  const Dataset data = load_dataset(request.in, options_for(model, request.reading));
+  return write_scores(out, data, "log_p", log_densities(model, data, request.sigma));
+}
+
 Scores outliers_of_file(const OutlierRequest& request) {
   const Model model = load_model(request.model);
-  const Function score = outlier_score(model, request.score);
+  outlier_score(model, request.score);
   const std::optional<Output> out = output_for_scores(request);
-  const Dataset data = with_gaps_filled(model, load_dataset(request.in, options_for(model, request.reading)));
+  const Dataset data = load_dataset(request.in, options_for(model, request.reading));
+  return report_outliers(model, ordinary_for(model, request.model), data, request, out);
+}
+
+Scores report_outliers(const Model& model, const Ordinary& ordinary, const Dataset& data,
+                       const OutlierRequest& request, const std::optional<Output>& out) {
   const Labels& labels = data.collection().labels;
   const std::optional<int64_t> outlier = outlier_label(labels, request.outlier_class);
-  const std::vector<float> scores = mean_over_patches(data, "scoring", score);
-  Scores result = write_scores(out, data, "score", scores);
+  const Outliers found = detect_outliers(model, ordinary, data, request.score);
+  const std::vector<float>& scores = found.scores;
+  MoreColumns more = {{"p_value", {}}};
+  for (const float share : found.p_values) more[0].second.push_back(fmt::format("{:.3g}", share));
+  if (!data.is_images()) more.emplace_back("blame", blame_cells(found, model));
+  Scores result = write_scores(out, data, "score", scores, more);
   if (!outlier) {
     if (labels.classes.size() > 1) notice("for an AUROC, name the outliers' label with `outlier-class`");
     return result;

@@ -26,6 +26,7 @@ class CommandLine {
     add_train();
     add_sample();
     add_energy();
+    add_density();
     add_denoise();
     add_inpaint();
     add_impute();
@@ -149,6 +150,13 @@ class CommandLine {
              "The noise level, for a noise-conditioned model; 0.1 by default");
   }
 
+  void add_density() {
+    CLI::App& command = add_request("density", "Compute log p of each example, in nats", density_);
+    add_flag(command, "--out", density_.out, kScoresHelp);
+    add_flag(command, "--sigma", density_.sigma,
+             "Smooth the density by noise of this level; by default the weakest of training");
+  }
+
   void add_denoise() {
     CLI::App& command = add_request("denoise", "Remove Gaussian noise", denoise_);
     add_flag(command, "--out", denoise_.out, kExamplesHelp)->required();
@@ -177,9 +185,13 @@ class CommandLine {
   void add_outliers() {
     CLI::App& command =
         add_request("outliers", "Detect anomalies: score how strange each example is", outliers_);
+    command.get_option("MODEL")->required(false)->description(
+        "Of ordinary examples; without one, a table is learnt and its own rows ranked");
+    command.parse_complete_callback([this, &command] {
+      require(command.count("MODEL") == 0 || !outliers_.model.empty(), "MODEL is empty");
+    });
     add_flag(command, "--out", outliers_.out, kScoresHelp);
-    add_flag(command, "--score", outliers_.score,
-             "denoising, gradient or energy; by default the model decides");
+    add_flag(command, "--score", outliers_.score, "denoising, gradient or energy; by default a combination");
     add_flag(command, "--outlier-class", outliers_.outlier_class,
              "The label of the true outliers, for the AUROC: by default 1, or else the rarer of two");
   }
@@ -190,7 +202,8 @@ class CommandLine {
     add_flag(command, "--training-data", eval_.training_data,
              "Where to look for copies, and what the classifier learns from; by default --data");
     add_flag(command, "--out", eval_.out, "A new or empty folder; by default one under runs/");
-    add_flag(command, "--only", eval_.only, "Some of denoising, samples and log-z, with commas between");
+    add_flag(command, "--only", eval_.only,
+             "Some of denoising, samples, likelihood and log-z, with commas between");
     add_flag(command, "--sigma", eval_.sigmas, "The noise levels to denoise, with commas between");
     add_flag(command, "-n", eval_.count, "Samples to draw; 1000 by default");
     add_flag(command, "--sampler", eval_.sampler, "By default each model decides");
@@ -221,6 +234,7 @@ class CommandLine {
   TrainingRequest train_;
   SamplingRequest sample_;
   EnergyRequest energy_;
+  DensityRequest density_;
   DenoisingRequest denoise_;
   InpaintingRequest inpaint_;
   ImputingRequest impute_;

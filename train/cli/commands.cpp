@@ -1,6 +1,7 @@
 #include <lehr/train/cli/commands.h>
 
 #include <lehr/train/cli/terminal.h>
+#include <lehr/train/run/screening.h>
 #include <lehr/train/run/self_check.h>
 
 namespace lehr {
@@ -45,6 +46,11 @@ void run_command(const EnergyRequest& request) {
   if (!request.out.empty()) print_path(request.gradient);
 }
 
+void run_command(const DensityRequest& request) {
+  fmt::print("{}", densities_of_file(request).csv);
+  print_path(request.out);
+}
+
 void run_command(const DenoisingRequest& request) {
   denoise_file(request);
   print_path(request.out);
@@ -61,7 +67,7 @@ void run_command(const ImputingRequest& request) {
 }
 
 void run_command(const OutlierRequest& request) {
-  const Scores scores = outliers_of_file(request);
+  const Scores scores = find_outliers(request);
   fmt::print("{}", scores.csv);
   print_path(request.out);
   if (const std::optional<Detection>& found = scores.detection) {

@@ -13,6 +13,7 @@ namespace lehr {
 void run_command(const TrainingRequest& request);
 void run_command(const SamplingRequest& request);
 void run_command(const EnergyRequest& request);
+void run_command(const DensityRequest& request);
 void run_command(const DenoisingRequest& request);
 void run_command(const InpaintingRequest& request);
 void run_command(const ImputingRequest& request);

@@ -147,7 +147,8 @@ std::unique_ptr<ExampleWriter> make_array_writer(const Path& path, const Collect
   return std::make_unique<ArrayWriter>(path, like, example, kReals);
 }
 
-std::string score_table(const Collection& examples, const std::string& name, std::span<const float> scores) {
+std::string score_table(const Collection& examples, const std::string& name, std::span<const float> scores,
+                        const MoreColumns& more) {
   std::string text = "index,";
   std::vector<const std::vector<std::string>*> carried;
   const auto carry = [&](const std::string& heading, const std::vector<std::string>& cells) {
@@ -158,11 +159,15 @@ std::string score_table(const Collection& examples, const std::string& name, std
   carry("file", examples.files);
   for (const Column& column : examples.columns)
     carry(column.heading.empty() ? "column " + column.name : column.heading, column.text);
-  text += name + "\n";
+  text += name;
+  for (const auto& [heading, cells] : more) text += "," + heading;
+  text += "\n";
   for (size_t index = 0; index < scores.size(); ++index) {
     text += fmt::format("{},", index);
     for (const auto* cells : carried) text += csv_cell((*cells)[index]) + ",";
-    text += fmt::format("{}\n", scores[index]);
+    text += fmt::to_string(scores[index]);
+    for (const auto& [heading, cells] : more) text += "," + csv_cell(cells[index]);
+    text += "\n";
   }
   return text;
 }

@@ -20,7 +20,11 @@ std::unique_ptr<ExampleWriter> make_writer(const Output& out, const Collection& 
 std::unique_ptr<ExampleWriter> make_array_writer(const Path& path, const Collection& like,
                                                  const Shape& example);
 
-// CSV with a row for each example: its index, its file or the columns that were left out, and its score.
-std::string score_table(const Collection& examples, const std::string& name, std::span<const float> scores);
+using MoreColumns = std::vector<std::pair<std::string, std::vector<std::string>>>;
+
+// CSV with a row for each example: its index, its file or the columns that were left out, its score, and
+// any more columns of text.
+std::string score_table(const Collection& examples, const std::string& name, std::span<const float> scores,
+                        const MoreColumns& more = {});
 
 }  // namespace lehr

@@ -10,20 +10,11 @@
 namespace lehr {
 namespace {
 
-// Spread evenly through the data, and repeated if it is small.
-Tensor enough_examples(const Dataset& data) {
-  constexpr int64_t kEnoughValues = 1 << 13;
-  const int64_t count = std::max<int64_t>(ceil_div(kEnoughValues, data.example().product()), 1);
-  std::vector<int64_t> indices;
-  for (int64_t i = 0; i < count; ++i) indices.push_back(i * data.size() / count);
-  return data.batch(indices);
-}
-
 // The multiple of σ∇E that is nearest to the noise ε is the one that score matching at that level would pick.
 std::vector<double> measure_gains(const Model& model, const NoiseRange& range, const Dataset& data) {
   constexpr int64_t kLevels = 8;
-  const Tensor clean =
-      model.units.encode(with_gaps_drawn(model, enough_examples(data), Key(kLevels + 1)), Key(kLevels));
+  constexpr int64_t kEnoughValues = 1 << 13;
+  const Tensor clean = encoded_examples(model, data, ceil_div(kEnoughValues, data.example().product()));
   const auto gain_at = compile(
       [&](const Tensor& x, const Tensor& noise, const Tensor& sigma) {
         const Tensor guess = sigma * model.energy.gradient(x + sigma * noise);
@@ -44,6 +35,13 @@ std::vector<double> measure_gains(const Model& model, const NoiseRange& range, c
 }
 
 }  // namespace
+
+Tensor encoded_examples(const Model& model, const Dataset& data, int64_t count) {
+  std::vector<int64_t> indices;
+  for (int64_t i = 0; i < count; ++i) indices.push_back(i * data.size() / count);
+  const Key key = Key(count).fold(-1);
+  return model.units.encode(with_gaps_drawn(model, data.batch(indices), key.fold(0)), key.fold(1));
+}
 
 Model calibrated(Model model, const Dataset& data) {
   if (auto* const multiscale = std::get_if<Multiscale>(&model.parametrization))

@@ -3,6 +3,7 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/inference/denoise.h>
+#include <lehr/models/inference/density.h>
 #include <lehr/models/inference/sample.h>
 #include <lehr/train/apply/denoise_data.h>
 #include <lehr/train/apply/gaps.h>
@@ -36,8 +37,8 @@ bool is_wanted(const EvaluationRequest& request, const char* measure) {
 
 void check_settings(const EvaluationRequest& request) {
   for (const std::string& measure : request.only) {
-    require(measure == "denoising" || measure == "samples" || measure == "log-z",
-            "`only` takes denoising, samples and log-z, not '{}'", measure);
+    require(measure == "denoising" || measure == "samples" || measure == "likelihood" || measure == "log-z",
+            "`only` takes denoising, samples, likelihood and log-z, not '{}'", measure);
   }
   const auto check_used = [&](bool given, const char* setting, const char* measure) {
     require(!given || is_wanted(request, measure),
@@ -67,6 +68,7 @@ std::vector<Subject> subjects_of(const EvaluationRequest& request, const Path& f
                                    &Feature::words),
             "{} and {} take different examples, so evaluate them apart", subjects[0].name, name);
     if (!request.sampler.empty() || request.steps) resolved(model, {request.sampler, request.steps});
+    if (!request.only.empty() && is_wanted(request, "likelihood")) log_density(model);
     for (const double sigma : request.sigmas) check_noise_level(model, sigma);
   }
   return subjects;
@@ -171,10 +173,15 @@ Evaluation evaluate_models(const EvaluationRequest& request) {
     judge.judge_real_data(count_of(request));
   }
   for (const Subject& subject : subjects) {
+    if (!wanted("likelihood") || (request.only.empty() && !known_log_z(subject.model))) continue;
+    report_likelihood(subject.model, load_dataset(request.data, options_for(subject.model, request.reading)),
+                      subject.name, report);
+  }
+  for (const Subject& subject : subjects) {
     if (wanted("log-z"))
       unless_it_diverges(subject, "log Z", report, [&] {
-        report_likelihood(subject.model, *data, {request.ais_chains, request.ais_steps}, key.fold(2),
-                          subject.name, report);
+        report_log_z(subject.model, *data, {request.ais_chains, request.ais_steps}, key.fold(2), subject.name,
+                     report);
       });
   }
   write_file(folder / "eval.json", report.json());

@@ -11,7 +11,7 @@ struct EvaluationRequest {
   std::string data;
   std::string training_data;      // `data` stands in for it if it is empty
   std::string out;                // a new or empty folder; by default one under runs/
-  std::vector<std::string> only;  // some of denoising, samples and log-z
+  std::vector<std::string> only;  // some of denoising, samples, likelihood and log-z
   std::vector<double> sigmas;
   std::optional<int64_t> count;  // of samples
   std::string sampler;

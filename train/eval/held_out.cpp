@@ -10,7 +10,7 @@ const ObjectiveKind& measure_for(const Recipe& recipe, const Model& model) {
   const ObjectiveKind& kind = find_objective(recipe.loss);
   const Parameters state(Key(0));
   kind.build(recipe.objective_settings(model), state);
-  return state.names().empty() ? kind : find_objective("ssm-vr");
+  return state.names().empty() ? kind : find_objective(kind.validation);
 }
 
 int bands_for(const Recipe& recipe, const Model& model, const Dataset& data) {

@@ -11,7 +11,7 @@ inline constexpr CompileOptions kFrugal{.winograd = false, .reuse_weights = fals
 
 // Validation: the training loss on examples that training never sees, in bands of noise levels. The examples
 // and their noise are the same every time, so a change in the loss is a change in the model. No class is
-// given. An objective that keeps a state, as pcd does, is measured by ssm-vr instead.
+// given. An objective that keeps a state, as pcd does, names another to be measured by.
 class HeldOutLoss {
  public:
   // Each band looks at about `examples` of the data, or at all there are.

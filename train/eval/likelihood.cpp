@@ -2,7 +2,9 @@
 
 #include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
+#include <lehr/models/inference/density.h>
 #include <lehr/models/inference/log_z.h>
+#include <lehr/train/apply/densities.h>
 #include <lehr/train/eval/samples.h>
 #include <lehr/train/progress.h>
 
@@ -30,8 +32,8 @@ LogZ estimate(const Model& model, const Tensor& examples, const AnnealingEffort&
 
 }  // namespace
 
-void report_likelihood(const Model& model, const Dataset& data, const AnnealingEffort& effort, const Key& key,
-                       const std::string& column, Report& report) {
+void report_log_z(const Model& model, const Dataset& data, const AnnealingEffort& effort, const Key& key,
+                  const std::string& column, Report& report) {
   constexpr int64_t kEnoughExamples = 2000;
   const Tensor examples = first_examples(shuffled_part(data, kEnoughExamples), kEnoughExamples);
   const double mean_energy = mean(compile([&](const Tensor& x) { return model(x); })(examples)).item();
@@ -41,6 +43,8 @@ void report_likelihood(const Model& model, const Dataset& data, const AnnealingE
     report.set(column, {"log_z_" + name, "log Z, " + heading}, log_z);
   };
   if (const auto exact = model.exact_log_z()) set("exact", "exact", *exact);
+  if (const auto own = measured_log_z(model.parametrization, density_noise(model.parametrization)))
+    set("stored", "as the model stores it", *own);
   if (density_noise(model.parametrization) > 0)
     report.remark(
         "A model trained with noise is not the data's density: log Z is that of its energy as it was "
@@ -60,6 +64,24 @@ void report_likelihood(const Model& model, const Dataset& data, const AnnealingE
   } else if (!(reverse.value < forward.value + 1)) {
     report.remark(column + ": the estimates of log Z disagree, so neither has converged. Raise `ais-steps`.");
   }
+}
+
+void report_likelihood(const Model& model, const Dataset& data, const std::string& column, Report& report) {
+  constexpr int64_t kEnoughImages = 1000;
+  Dataset measured = data;
+  if (data.is_images()) {
+    // Pixels are discrete, and the model's density is that of noisy ones.
+    const Tensor images = first_examples(shuffled_part(data, kEnoughImages), kEnoughImages);
+    measured = Dataset(images + training_noise(model.parametrization).lowest * normal_like(images, Key(0)));
+  }
+  const Tensor nats = cast(Tensor::from(log_densities(model, measured), {measured.size()}), DType::f64);
+  report.set(column, {"log_likelihood", "log-likelihood in nats, an estimate"}, mean(nats).item());
+  report.set(column, {"log_likelihood_error", "  its standard error"},
+             sqrt(variance(nats) / nats.size()).item());
+  if (!data.is_images()) return;
+  const double bits = -mean(nats).item() / static_cast<double>(data.example().product()) / std::numbers::ln2;
+  report.set(column, {"bits_per_dimension", "bits per dimension, an estimate"},
+             bits + (model.units.unit_range ? 8 : 0));
 }
 
 }  // namespace lehr

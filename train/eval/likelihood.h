@@ -12,7 +12,10 @@ struct AnnealingEffort {
 };
 
 // Fills a column with log Z, exact if it is known and by both estimates, and the data's bits per dimension.
-void report_likelihood(const Model& model, const Dataset& data, const AnnealingEffort& effort, const Key& key,
-                       const std::string& column, Report& report);
+void report_log_z(const Model& model, const Dataset& data, const AnnealingEffort& effort, const Key& key,
+                  const std::string& column, Report& report);
+
+// Fills a column with the mean of a normalised model's own log p.
+void report_likelihood(const Model& model, const Dataset& data, const std::string& column, Report& report);
 
 }  // namespace lehr

@@ -1,9 +1,9 @@
 #include <lehr/train/eval/neighbours.h>
 
-#include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
 #include <lehr/train/data/pictures.h>
 
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -12,34 +12,18 @@ namespace lehr {
 std::vector<Neighbour> nearest_neighbours(const Tensor& examples, const Dataset& data, const Units& units) {
   constexpr int64_t kValuesAtOnce = 1 << 21;
   const Tensor queries = flatten(units.encode(examples));
-  const int64_t count = queries.size(0);
-  const int64_t chunk = std::max<int64_t>(1, kValuesAtOnce / std::max(count, queries.size(1)));
-  // The squared distance, less the query's own squared norm.
-  const auto remoteness = compile([&](const Tensor& rows) {
-    const Tensor candidates = flatten(units.encode(rows));
-    return squared_norm(candidates, 1) - 2 * linear(queries, candidates);
-  });
-
-  std::vector<float> least(count, std::numeric_limits<float>::infinity());
-  std::vector<int64_t> nearest(count);
+  const int64_t chunk = ceil_div(kValuesAtOnce, queries.size(1));
+  std::vector<Neighbour> nearest(queries.size(0), {0, std::numeric_limits<double>::infinity()});
   for (int64_t first = 0; first < data.size(); first += chunk) {
-    const int64_t size = std::min(chunk, data.size() - first);
-    const std::vector<float> values = remoteness(data.rows(first, size)).values<float>();
-    for (int64_t query = 0; query < count; ++query) {
-      const std::span row = std::span(values).subspan(query * size, size);
-      const auto best = std::ranges::min_element(row);
-      if (!(*best < least[query])) continue;
-      least[query] = *best;
-      nearest[query] = first + (best - row.begin());
+    const NeighbourSearch search(
+        flatten(units.encode(data.rows(first, std::min(chunk, data.size() - first)))));
+    for (int64_t query = 0; const std::vector<Neighbour>& found : search(queries, 1)) {
+      const double distance = found[0].distance / std::sqrt(queries.size(1));
+      if (distance < nearest[query].distance) nearest[query] = {first + found[0].index, distance};
+      ++query;
     }
   }
-
-  // Found afresh, since the product above loses small distances to rounding.
-  const Tensor distances = sqrt(mean(square(queries - flatten(units.encode(data.batch(nearest)))), 1));
-  std::vector<Neighbour> neighbours;
-  for (const double distance : distances.values())
-    neighbours.push_back({nearest[neighbours.size()], distance});
-  return neighbours;
+  return nearest;
 }
 
 Tensor neighbours_picture(const Tensor& images, const std::vector<Neighbour>& neighbours,

@@ -1,15 +1,12 @@
 #pragma once
 
+#include <lehr/models/inference/neighbours.h>
 #include <lehr/train/data/dataset.h>
 
 namespace lehr {
 
-struct Neighbour {
-  int64_t index = 0;    // in the data
-  double distance = 0;  // the root mean square difference, in encoded units
-};
-
-// For each of a batch of examples, the nearest one in the data.
+// For each of a batch of examples, the nearest one in the data. Distances are root mean square differences,
+// in encoded units.
 std::vector<Neighbour> nearest_neighbours(const Tensor& examples, const Dataset& data, const Units& units);
 
 // The examples that are closest to their neighbours, each above its neighbour.

@@ -20,13 +20,17 @@ class FromBase {
  public:
   explicit FromBase(const Model& model)
       : base_(model.architecture.base),
-        correction_([this, energy = model.confined_energy()](const Tensor& y, const Tensor& sigma) {
-          return energy(y, {sigma}) - base_.energy(y, sigma);
-        }, kFrugal) {}
+        correction_(
+            [this, energy = model.confined_energy()](const Tensor& y, const Tensor& sigma) {
+              return energy(y, {sigma}) - base_.energy(y, sigma);
+            },
+            kFrugal) {}
   FromBase(const FromBase&) = delete;
   FromBase& operator=(const FromBase&) = delete;
 
-  Tensor correction(const Tensor& rows, double sigma) const { return cast(correction_(rows, scalar(sigma)), DType::f64); }
+  Tensor correction(const Tensor& rows, double sigma) const {
+    return cast(correction_(rows, scalar(sigma)), DType::f64);
+  }
 
   Tensor correction_of_draws(double sigma, int64_t rounds) const {
     Tensors parts;
@@ -69,17 +73,23 @@ class AlongTheNoise {
   AlongTheNoise(const Model& model, Tensor clean)
       : data_(model.architecture),
         clean_(std::move(clean)),
-        terms_([energy = model.energy](const Tensor& y, const Tensor& sigma) {
-          const auto [value, rate] = value_and_grad([&](const Tensor& level) { return mean(energy(y, {level})); }, sigma);
-          return stack({value, sigma * rate}, 0);
-        }, kFrugal) {}
+        terms_(
+            [energy = model.energy](const Tensor& y, const Tensor& sigma) {
+              const auto [value, rate] =
+                  value_and_grad([&](const Tensor& level) { return mean(energy(y, {level})); }, sigma);
+              return stack({value, sigma * rate}, 0);
+            },
+            kFrugal) {}
 
   double derivative(double sigma) const { return -means_at(sigma)[1]; }
 
   // Under the strongest noise, the data is taken for a Gaussian.
   double log_z_of_strong_noise(double sigma) const {
-    const Tensor noisy_variances = (clean_.rank() == 2 ? variance(clean_, 0) : full(data_.example, data_.deviation * data_.deviation)) + sigma * sigma;
-    return sum(log(2 * std::numbers::pi * std::numbers::e * cast(noisy_variances, DType::f64))).item() / 2 - means_at(sigma)[0];
+    const Tensor noisy_variances =
+        (clean_.rank() == 2 ? variance(clean_, 0) : full(data_.example, data_.deviation * data_.deviation)) +
+        sigma * sigma;
+    return sum(log(2 * std::numbers::pi * std::numbers::e * cast(noisy_variances, DType::f64))).item() / 2 -
+           means_at(sigma)[0];
   }
 
  private:
@@ -106,7 +116,8 @@ std::vector<double> log_z_of(const Model& model, const NoiseRange& range, const 
   std::vector<double> log_z(kLevels);
   std::optional<double> derivative_above;
   for (int64_t i = kLevels - 1; i >= 0; --i) {
-    if (const std::optional<double> sampled = sampler ? sampler->log_z(levels[i], i == 0 ? 16 : 1) : std::nullopt) {
+    if (const std::optional<double> sampled =
+            sampler ? sampler->log_z(levels[i], i == 0 ? 16 : 1) : std::nullopt) {
       log_z[i] = *sampled;
       derivative_above.reset();
     } else if (i == kLevels - 1) {
@@ -134,11 +145,14 @@ Model normalised(Model model, const Dataset& training, const std::optional<Datas
   BaseDensity& base = model.architecture.base;
   if (base.defined()) {
     const Tensor rows = encoded_examples(model, data, std::min<int64_t>(data.size(), kDrawsAtOnce));
-    base.trust = validates || training.size() >= kTooManyToMemorise ? trust_in_correction(model, rows, range.lowest) : 0;
+    base.trust = validates || training.size() >= kTooManyToMemorise
+                     ? trust_in_correction(model, rows, range.lowest)
+                     : 0;
     model = model.with_weights(model.parameters.values());
   }
   const bool is_the_base = base.defined() && base.trust == 0 && is_in_zoo(model.architecture.name);
-  model.parametrization = NoiseConditioned{range, is_the_base ? std::vector{0.0} : log_z_of(model, range, data)};
+  model.parametrization =
+      NoiseConditioned{range, is_the_base ? std::vector{0.0} : log_z_of(model, range, data)};
   return model;
 }
 

@@ -23,9 +23,10 @@ Objective dual(const Parameters& state, const NoiseLevels& levels, double deviat
 
     const Tensor knots = NoiseRange{levels.lowest, levels.highest}.interpolation(sigma, kKnots);
     const Tensor in_space = mean(square(level * gradients[0] - noise), values);
-    const Tensor in_level =
-        sigma * gradients[1] / (2 * dimensions) + sum(knots * drift, 1) - (1 - mean(square(noise), values)) / 2;
-    drift.assign(drift - kRate / whole_size(clean, key) * stop_gradient(sum(knots * unsqueeze(in_level, 1), 0)));
+    const Tensor in_level = sigma * gradients[1] / (2 * dimensions) + sum(knots * drift, 1) -
+                            (1 - mean(square(noise), values)) / 2;
+    drift.assign(drift -
+                 kRate / whole_size(clean, key) * stop_gradient(sum(knots * unsqueeze(in_level, 1), 0)));
     return mean((1 + square(sigma / deviation)) * (in_space + square(in_level)));
   };
 }

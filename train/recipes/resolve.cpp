@@ -163,8 +163,10 @@ ResolvedRecipe resolve_recipe(const RecipeRequest& request, const std::optional<
   if (request.recipe.empty()) {
     const std::optional<bool> noise_input = wants_noise_input(caller, wanted, init);
     if (energy.empty()) energy = usual_energy(wanted, examples.is_images(), noise_input.value_or(true));
-    apply_settings(recipe, recipe_of(energy, noise_input.value_or(find_energy(energy).offers("noise input")),
-                                     examples.is_images(), given.contains("loss") ? wanted.loss == "dual" : !init || is_dual(*init)));
+    apply_settings(recipe,
+                   recipe_of(energy, noise_input.value_or(find_energy(energy).offers("noise input")),
+                             examples.is_images(),
+                             given.contains("loss") ? wanted.loss == "dual" : !init || is_dual(*init)));
     // One mixture cannot stand for each of several classes.
     if (wanted.conditional) recipe.options.erase("components");
   }

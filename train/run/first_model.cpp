@@ -4,6 +4,7 @@
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/gaps/em.h>
 #include <lehr/train/data/fit_units.h>
+#include <lehr/train/eval/calibration.h>
 
 #include <cmath>
 #include <unordered_map>
@@ -56,6 +57,17 @@ GaussianMixture mixture_for(const Model& model, const Dataset& data, const Key& 
   if (data.is_images()) return {};
   const int64_t count = std::min(data.size(), rows_for_mixture(model.architecture.example[0]));
   return fit_mixture(model.units.encode(data.shuffled(count).rows(0, count), key.fold(0)), key.fold(1));
+}
+
+Model fitted(Model model, const Dataset& data) {
+  constexpr int64_t kEnoughValues = 1 << 21;
+  const EnergyKind& kind = find_energy(model.architecture.name);
+  if (!kind.fit) return model;
+  const int64_t count = std::min(data.size(), ceil_div(kEnoughValues, model.architecture.example.product()));
+  NamedTensors weights =
+      kind.fit(model.architecture, [&] { return encoded_examples(model, data.shuffled(count), count); });
+  weights.merge(model.parameters.values());
+  return model.with_weights(weights);
 }
 
 std::vector<double> shares_of_classes(const Model& model, const std::vector<int64_t>& labels,
@@ -132,7 +144,7 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   check_can_save(model);
   model.mixture = mixture_for(model, data, key.fold(-1));
   model.sampler = recipe.sampler;
-  return model;
+  return fitted(model, data);
 }
 
 }  // namespace lehr

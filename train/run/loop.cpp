@@ -100,7 +100,7 @@ class Loop {
 
   void draw_samples() const {
     trainer_.check_health();
-    const Model model = trainer_.model();
+    const Model model = trainer_.model_to_sample();
     Tensor samples;
     try {
       samples = sample(model, every_.samples, Key(recipe_.seed), std::nullopt,

@@ -1,6 +1,7 @@
 #include <lehr/train/run/run_folder.h>
 
 #include <lehr/models/files/model_file.h>
+#include <lehr/train/apply/ordinary.h>
 #include <lehr/train/recipes/settings.h>
 #include <lehr/train/run/metrics.h>
 #include <sys/file.h>
@@ -77,6 +78,13 @@ void RunFolder::save(const Trainer& trainer) const {
   save_model(path_ / kModelFileName, trainer.model());
 }
 
+BaseDensity RunFolder::saved_base() const {
+  const Path model = path_ / kModelFileName;
+  return recorded_.contains("components") && recorded_.at("components") != Value(0) && fs::exists(model)
+             ? load_model(model).architecture.base
+             : BaseDensity();
+}
+
 void RunFolder::restore(Trainer& trainer) const {
   const Recipe& recipe = trainer.recipe();
   const Path path = path_ / kCheckpoint;
@@ -108,8 +116,8 @@ void RunFolder::discard() const {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.path().filename();
-    if (name == kRecipeFileName || name == kInitialModel || name == kMetricsFileName ||
-        name == kLockFileName || name.starts_with(kEventFilePrefix))
+    if (name == kRecipeFileName || name == kInitialModel || name == kOrdinaryFileName ||
+        name == kMetricsFileName || name == kLockFileName || name.starts_with(kEventFilePrefix))
       fs::remove(entry, ignored);
   }
   if (made_folder_) fs::remove(path_, ignored);

@@ -24,6 +24,8 @@ class RunFolder {
 
   // Writes the checkpoint and the model.
   void save(const Trainer& trainer) const;
+  // That of the last model saved, if there is one and it has one.
+  BaseDensity saved_base() const;
   // Takes the trainer to the last checkpoint, if there is one.
   void restore(Trainer& trainer) const;
 

@@ -4,6 +4,7 @@
 #include <lehr/ops/evaluate.h>
 #include <lehr/ops/memory_limit.h>
 #include <lehr/train/eval/calibration.h>
+#include <lehr/train/eval/normalisation.h>
 #include <lehr/train/optim/schedule.h>
 #include <lehr/train/run/first_model.h>
 
@@ -26,6 +27,12 @@ Recipe checked(const Recipe& recipe) {
   require(recipe.batch >= ranks().count, "a batch of {} cannot be shared by {} ranks", recipe.batch,
           ranks().count);
   return recipe;
+}
+
+Model on_base(Model model, const BaseDensity& base) {
+  if (!base.defined()) return model;
+  model.architecture.base = {base.log_weights, base.means, base.axes, base.variances};
+  return model.with_weights(model.parameters.values());
 }
 
 CosineSchedule schedule_of(const Recipe& recipe) {
@@ -65,11 +72,12 @@ bool all_finite(const Tensor& tensor) {
 
 }  // namespace
 
-Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions& options)
+Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions& options, RunContext context)
     : recipe_(checked(recipe)),
       data_(data),
+      validation_(std::move(context.validation)),
       key_(recipe.seed),
-      model_(first_model(recipe, data, key_.fold(kWeights))),
+      model_(on_base(first_model(recipe, data, key_.fold(kWeights)), context.base)),
       labels_(labels_for(model_, recipe, data)),
       replaced_columns_(columns_without_density(model_)),
       optimizer_(recipe.optimizer_for(model_.parameters)),
@@ -92,7 +100,9 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
           options),
       update_step_([this](const Tensors& sums) { update(buckets_.unpack(sums)); }, options) {}
 
-Model Trainer::model() const { return calibrated(model_.with_weights(averaged_weights()), data_); }
+Model Trainer::model() const { return normalised(model_to_sample(), data_, validation_); }
+
+Model Trainer::model_to_sample() const { return calibrated(model_.with_weights(averaged_weights()), data_); }
 
 Tensors Trainer::batch_for(Batches& batches, Rows rows, int64_t step) const {
   Tensors batch = {batches.examples(step)};
@@ -111,7 +121,9 @@ Tensors Trainer::loss_and_gradients(const Tensors& batch, const std::optional<Ke
     return part ? key.for_part(*part) : key;
   };
   // Noise never takes data far, but an objective's own chains go wherever the energy falls.
-  Energy energy = objective_state_.names().empty() ? model_.energy : model_.confined_energy();
+  Energy energy = density_noise(model_.parametrization) == 0 && !objective_state_.names().empty()
+                      ? model_.confined_energy()
+                      : model_.energy;
   if (!labels_.empty()) {
     const Tensor hidden = uniform(batch[1].shape(), key_for(kHiddenLabels)) < recipe_.label_dropout;
     energy = energy.of_class(where(hidden, -1, take(Tensor::from(labels_, {std::ssize(labels_)}), batch[1])));

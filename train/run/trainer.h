@@ -15,6 +15,13 @@ struct StepReport {
   double rate = 0;
 };
 
+// What a run can give its trainer besides.
+struct RunContext {
+  std::optional<Dataset> validation;
+  // That of a saved model, since fitting it again under another thread count could give another.
+  BaseDensity base;
+};
+
 // A model in training, in memory. It learns from all the data that it is given: holding some out is the
 // caller's job.
 //
@@ -22,7 +29,8 @@ struct StepReport {
 // in parts, one program gives each part's share of the gradients and another applies their sum.
 class Trainer {
  public:
-  Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions& options = {});
+  Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions& options = {},
+          RunContext context = {});
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
 
@@ -41,6 +49,8 @@ class Trainer {
   const Model& in_training() const { return model_; }
   // With their exponential moving average (EMA), and calibrated on the data: the model to use.
   Model model() const;
+  // The same, without the measurements that only densities need.
+  Model model_to_sample() const;
   NamedTensors averaged_weights() const { return optimizer_.averaged_weights(); }
 
   // All that a later trainer needs to go on exactly as this one would.
@@ -62,6 +72,7 @@ class Trainer {
 
   Recipe recipe_;
   Dataset data_;
+  std::optional<Dataset> validation_;
   Key key_;
   Model model_;
   std::vector<int64_t> labels_;  // see labels_for

@@ -4,6 +4,7 @@
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/samplers/registry.h>
 #include <lehr/ops/profile.h>
+#include <lehr/train/apply/ordinary.h>
 #include <lehr/train/data/fit_units.h>
 #include <lehr/train/progress.h>
 #include <lehr/train/run/signals.h>
@@ -27,27 +28,6 @@ std::string description_of(const Feature& feature) {
   if (feature.codes.empty() && feature.kind != ColumnKind::constant && feature.tame != Interval())
     text += ", winsorised";
   return text;
-}
-
-void announce_columns(const Units& units, const Collection& data) {
-  const auto list = [](std::string_view title, const std::vector<std::string>& entries) {
-    constexpr size_t kMostListed = 40;
-    if (entries.empty()) return;
-    notice(fmt::format("{}: {}{}", title, fmt::join(entries | std::views::take(kMostListed), ", "),
-                       entries.size() > kMostListed ? ", …" : ""));
-  };
-  std::vector<std::string> modelled;
-  std::vector<std::string> carried;
-  for (const Column& column : columns_of(data)) {
-    if (column.feature) {
-      modelled.push_back(
-          fmt::format("{} ({})", column.name, description_of(units.features[*column.feature])));
-    } else if (!column.carried_as.empty()) {
-      carried.push_back(fmt::format("{} ({})", column.name, column.carried_as));
-    }
-  }
-  list("columns", modelled);
-  list("not modelled", carried);
 }
 
 void announce(const Trainer& trainer, const DataSplit& data, const RunFolder& folder) {
@@ -79,8 +59,10 @@ TrainedRun finish(std::unique_ptr<Trainer>& trainer, const DataSplit& data, cons
   return {folder.path() / kModelFileName, kernels, preview(recipe, data, folder.path())};
 }
 
-std::unique_ptr<Trainer> trainer_for(const ResolvedRecipe& chosen, const DataSplit& data) {
-  auto trainer = std::make_unique<Trainer>(chosen.recipe, data.training);
+std::unique_ptr<Trainer> trainer_for(const ResolvedRecipe& chosen, const DataSplit& data,
+                                     const BaseDensity& base = {}) {
+  auto trainer = std::make_unique<Trainer>(chosen.recipe, data.training, CompileOptions(),
+                                           RunContext{data.held_out, base});
   if (chosen.chose_sampler) resolved(trainer->in_training(), {chosen.recipe.sampler});
   return trainer;
 }
@@ -102,6 +84,7 @@ TrainedRun start(const TrainingRequest& request) {
   const RunFolder folder(request.out.empty() ? unused_run_path(title.stem()) : Path(request.out),
                          chosen.recipe, facts);
   try {
+    save_ordinary(folder.path(), ordinary_examples(chosen.data));
     return finish(trainer, data, folder, request.profile);
   } catch (const Interrupted&) {
     throw;
@@ -131,7 +114,7 @@ TrainedRun resume(const TrainingRequest& request) {
           "with `init`",
           request.resume, facts["examples"], fingerprint);
   const DataSplit data = hold_out(chosen.data, chosen.recipe);
-  std::unique_ptr<Trainer> trainer = trainer_for(chosen, data);
+  std::unique_ptr<Trainer> trainer = trainer_for(chosen, data, folder.saved_base());
   folder.restore(*trainer);
   require(chosen.recipe.steps >= trainer->steps_done(),
           "the run has already taken {} steps, so it cannot end at step {}", trainer->steps_done(),
@@ -142,10 +125,32 @@ TrainedRun resume(const TrainingRequest& request) {
     return {};
   }
   folder.write_recipe(chosen.recipe);
+  save_ordinary(folder.path(), ordinary_examples(chosen.data));
   return finish(trainer, data, folder, request.profile);
 }
 
 }  // namespace
+
+void announce_columns(const Units& units, const Collection& data) {
+  const auto list = [](std::string_view title, const std::vector<std::string>& entries) {
+    constexpr size_t kMostListed = 40;
+    if (entries.empty()) return;
+    notice(fmt::format("{}: {}{}", title, fmt::join(entries | std::views::take(kMostListed), ", "),
+                       entries.size() > kMostListed ? ", …" : ""));
+  };
+  std::vector<std::string> modelled;
+  std::vector<std::string> carried;
+  for (const Column& column : columns_of(data)) {
+    if (column.feature) {
+      modelled.push_back(
+          fmt::format("{} ({})", column.name, description_of(units.features[*column.feature])));
+    } else if (!column.carried_as.empty()) {
+      carried.push_back(fmt::format("{} ({})", column.name, column.carried_as));
+    }
+  }
+  list("columns", modelled);
+  list("not modelled", carried);
+}
 
 TrainedRun train(const TrainingRequest& request) {
   return request.resume.empty() ? start(request) : resume(request);

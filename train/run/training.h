@@ -22,6 +22,9 @@ struct TrainedRun {
   Preview preview;
 };
 
+// Tells the listener the kind of each column, and which are not modelled.
+void announce_columns(const Units& units, const Collection& data);
+
 // Starts or resumes a run, and takes it to its end. A signal to stop saves it, and then throws Interrupted.
 TrainedRun train(const TrainingRequest& request);
 
