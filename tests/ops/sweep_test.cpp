@@ -17,7 +17,7 @@ TEST_CASE("random convolutions, pools and products agree with f64") {
     // Only a GPU rounds, so here every precision has f32's tolerance.
     set_precision(std::array{Precision::f32, Precision::tf32, Precision::bf16}[seed % 3]);
     const CheckResult result = check_case(drawn, kTolerance);
-    CHECK_PASSES(result);
+    CHECK_MESSAGE(result.failure.empty(), result.failure);
     worst = std::max(worst, result.error);
   }
   set_precision(Precision::f32);
