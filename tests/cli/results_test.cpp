@@ -48,12 +48,11 @@ TEST_CASE("a folder comes back with its own names, sizes, depths and transparenc
 
 TEST_CASE("a table comes back with its own columns, in its own order") {
   const TempFolder folder;
-  save_flat_model(folder / "m", {2},
-                  {.shift = tensor({8, 16}), .scale = tensor({2, 4}), .columns = {"x", "y"}});
+  save_flat_model(folder / "m", {2}, {{{"x", 8, 2}, {"y", 16, 4}}});
   put(folder / "in.csv", "y;name;x\r\n1,5;+cmd;2\r\n3;\"b,c\";4\r\n");
   succeeds(folder, "lehr denoise m --in in.csv --out out.csv; lehr sample m -n 3 --steps 5 --out s.tsv");
-  CHECK(contents_of(folder / "out.csv") == "y,name,x\n1.5,\"'+cmd\",2\n3,\"b,c\",4\n");
-  CHECK(load_dataset(folder / "s.tsv").units().columns == std::vector<std::string>{"x", "y"});
+  CHECK(contents_of(folder / "out.csv") == "y;name;x\n1,5;\"'+cmd\";2\n3;\"b,c\";4\n");
+  CHECK(load_dataset(folder / "s.tsv").units().names() == std::vector<std::string>{"x", "y"});
 }
 
 TEST_CASE("energies and gradients are the model's own, across batches and in the file's layout") {

@@ -98,7 +98,7 @@ TEST_CASE("inpainting takes a mask for each image, and cells of a table") {
   CHECK(mean(cast(changed, DType::f32)).item() > 0.2);
 
   Model model = correlated_gaussian(false);
-  model.units.columns = {"x", "y"};
+  model.units.features = {{"x"}, {"y"}};
   save_model(folder / "m", model);
   put(folder / "in.csv", "name,y,x\np,,3.5\n");
   put(folder / "other.csv", "y,x\n0,7\n");
@@ -122,7 +122,7 @@ TEST_CASE("the shipped models draw garments as bright as the data, with a dark g
 TEST_CASE("outliers are named, and labels give an AUROC") {
   const TempFolder folder;
   Model model = correlated_gaussian(true);
-  model.units.columns = {"x", "y"};
+  model.units.features = {{"x"}, {"y"}};
   save_model(folder / "m", model);
   put(folder / "in.csv", "id,x,y,kind\na,1,-1,fine\nb,9,-9,bad\nc,2,0,fine\n");
   CHECK(succeeds(folder, "lehr outliers m --in in.csv --labels kind --out s.csv") ==

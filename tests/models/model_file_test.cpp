@@ -17,7 +17,7 @@ Model load_with(const std::string& key, const std::string& value) {
 
 TEST_CASE("a model file of version 1 opens, and gives the energies that NumPy computes from it") {
   const Model model = load_model(kSample);
-  CHECK(model.units.columns == std::vector<std::string>{"x", "y", "fixed"});
+  CHECK(model.units.names() == std::vector<std::string>{"x", "y", "fixed"});
   CHECK_CLOSE(model(load_dataset(fixture("version-1/points.csv")).rows(0, 4)),
               tensor({-0.4163114, -0.2780338, -0.2490674, -0.4437354}), 1e-5);
 }

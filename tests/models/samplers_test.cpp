@@ -102,14 +102,32 @@ TEST_CASE("experts on tables are composed in the user's units, in either order")
     Model narrow({.name = "gaussian", .example = {1}, .noise_input = noise_input}, Parameters(Key(0)));
     if (!noise_input) narrow.parametrization = Density();
     Model wide = narrow;
-    narrow.units = {.shift = tensor({10}), .scale = tensor({2})};
-    wide.units = {.shift = tensor({60}), .scale = tensor({14})};
+    narrow.units = {{{.shift = 10, .scale = 2}}};
+    wide.units = {{{.shift = 60, .scale = 14}}};
     for (const Target& target : {Target({{narrow}, {wide}}, ""), Target({{wide}, {narrow}}, "")}) {
       const Tensor x = draw_samples(target, kChains, Key(7), {.steps = noise_input ? 500 : 100}).values;
       check_within_error(mean(x), scalar(11), 2, kChains);
       check_within_error(variance(x), scalar(3.92), 3.92 * std::sqrt(2), kChains);
     }
   }
+}
+
+TEST_CASE("a product of warped experts has the density of the product in the user's units") {
+  Model a({.name = "gaussian", .example = {1}}, Parameters(Key(0)));
+  a.parametrization = Density();
+  Model b = a;
+  a.units = {{{.shift = 3, .scale = 0.5, .warp = {0, 2}}}};
+  b.units = {{{.shift = 2, .scale = 1, .warp = {0, 2}}}};
+  const Tensor x = tensor({-5, 0, 3, 20, 400}, {5, 1});
+  const auto own = [&](const Model& model) { return model(x) - model.units.log_jacobian(x); };
+  const auto check = [&](const Target& target, const Tensor& expected) {
+    const Units& common = target.model.units;
+    CHECK(variance(target.density(common.encode(x)) - common.log_jacobian(x) - expected).item() < 1e-6);
+  };
+  check(Target({{a}, {b, 2}}, ""), own(a) + 2 * own(b));
+  check(Target({{a}}, "", 4), own(a) / 4);
+  b.units.features[0].warp.width = 3;
+  CHECK_REFUSED(Target({{a}, {b}}, ""), "column 1 has different warps");
 }
 
 TEST_CASE("a class is obeyed, and without one each is drawn as often as training saw it") {

@@ -79,10 +79,10 @@ TEST_CASE("kernel counts and arena sizes of the zoo's training steps") {
   };
   const ThreadCount threads(2);
   for (const Pin& pin :
-       {Pin{"mlp", 128, {2}, 172, 1.8}, Pin{"resnet6", 16, {32, 32, 1}, 318, 44.7},
+       {Pin{"mlp", 128, {2}, 171, 1.8}, Pin{"resnet6", 16, {32, 32, 1}, 318, 44.7},
         Pin{"resnet12", 16, {32, 32, 1}, 486, 69.7}, Pin{"resnet18", 16, {32, 32, 3}, 654, 99.4},
         Pin{"resnet34", 8, {28, 28, 1}, 1050, 79.7}, Pin{"unet", 16, {28, 28, 1}, 710, 39.8, "ncdsm"},
-        Pin{"convnet", 16, {32, 32, 1}, 174, 4.0}, Pin{"mlp", 128, {8}, 207, 2.9, "ssm-vr"}}) {
+        Pin{"convnet", 16, {32, 32, 1}, 174, 4.0}, Pin{"mlp", 128, {8}, 206, 2.9, "ssm-vr"}}) {
     INFO(std::string(pin.model));
     const Dataset data(uniform(pin.example.inserted(0, 128), Key(0)));
     Trainer trainer({.model = pin.model, .width = pin.width, .loss = pin.loss, .batch = 128}, data);

@@ -24,7 +24,7 @@ TEST_CASE("a table as people save it gives the same numbers as a clean one") {
            "\"x, in \"\"m\"\"\",\"y\nagain\"\n\"1.5\", \"-2\"\n\"3,000\",.25\n",
            "sep=;\nx;y\n1,5;−2\n3.000;0,25\n",
            "x,y\n\"1,5\",-2\n3 000,\"2,5E-01\"\n",
-           "Results\n\nx,y\n\n1.5,-2\n,\n+3e3,0.25\n\n",
+           "Results\n\nx,y\n\n1.5,-2\n \n+3e3,0.25\n\n",
            "Results, by day, 2024\nx,y\n1.5,-2\n3000,0.25\n",
            "Results,,\nx,y,\n1.5,-2,\n3000,0.25,\n",
            ",x,y\n0,1.5,-2\n1,3000,0.25\n",
@@ -55,8 +55,9 @@ TEST_CASE("spaces in a single column group thousands") {
 }
 
 TEST_CASE("a bad cell is named by file, row and column") {
-  CHECK_REFUSED(load_text("x,y\n1,2\n\n3,\n4,5\n"), "t.csv: row 4, column \"y\": the value is missing");
-  CHECK_REFUSED(load_text("1,2\nNaN,3\n"), "row 2, column 1: the value is missing");
+  CHECK_REFUSED(load_text("x,y\n1,2\n\n3,x\n4,5\n"), "t.csv: row 4, column \"y\": \"x\" is not a number");
+  CHECK_REFUSED(load_text("1,2\ninf,3\n"), "row 2, column 1: \"inf\" is not a number");
+  CHECK_REFUSED(load_text("x,y\n1,2\n3\n4,5\n"), "row 3 has 1 cells, but the table has 2 columns");
   CHECK_REFUSED(load_text("x,y\n1,two\n3,4\n"), "row 2, column \"y\": \"two\" is not a number");
   CHECK_REFUSED(load_text("x,y\n1,1e99\n"), "too large for f32");
   CHECK_REFUSED(load_text("x;y\n1,5;2.5\n"), "\"2.5\" does not have the table's decimal mark");
@@ -67,10 +68,22 @@ TEST_CASE("a bad cell is named by file, row and column") {
   CHECK_REFUSED(load_text("id,x\na,1\nb,2\nTotal,3\n", {.ignore = "id"}), "row 4 holds totals");
 }
 
+TEST_CASE("a gap is NaN, and no row is thrown away") {
+  const auto gaps = [](const std::string& text) {
+    std::string marks;
+    for (const double value : all_values(load_text(text))) marks += std::isnan(value) ? '_' : 'x';
+    return marks;
+  };
+  CHECK(gaps("a,b,c\n1,,NA\n,,\n\nNaN,2,3\n,,\n") == "x______xx___");
+  CHECK(gaps(",,\n1,2,\n3,4,\n5,6,7\n8,9,\n") == "___xx_xx_xxxxx_");
+  CHECK(gaps("a;b\n1;\n2;\n3;4\n5;\n") == "x_x_xxx_");
+  CHECK(gaps("a\n1\n\"\"\n2\n") == "x_x");
+}
+
 TEST_CASE("a first row with a fault is never dropped as a title or a header") {
   CHECK_REFUSED(load_text("x,y,z\noops,2\n1,2,3\n4,5,6\n"), "row 2");
   CHECK_REFUSED(load_text("1,oops,3\n1,2,3\n4,5,6\n"), "row 1");
-  CHECK_REFUSED(load_text("NA,NA\n1,2\n4,5\n"), "row 1");
+  CHECK(load_text("NA,NA\n1,2\n4,5\n").size() == 3);
 }
 
 TEST_CASE("a comment is skipped wherever it stands") {
@@ -88,7 +101,7 @@ TEST_CASE("a comment is skipped wherever it stands") {
     CHECK(all_values(data) == Values{1, 2, 3, 4});
   }
   CHECK(all_values(load_text("# in \"m\"\n1,5\n2,5\n", {.decimal = "comma"})) == Values{1.5, 2.5});
-  CHECK_REFUSED(load_text("x,y\n# remark\n1,2\n3,\n5,6\n"), "row 4, column \"y\"");
+  CHECK_REFUSED(load_text("x,y\n# remark\n1,2\n3,x\n5,6\n"), "row 4, column \"y\"");
 }
 
 TEST_CASE("a header may be a comment, as NumPy writes it") {
@@ -96,12 +109,12 @@ TEST_CASE("a header may be a comment, as NumPy writes it") {
   for (const char* text : {"# x,y\n0,1\n0.5,2\n", "# Results, again\n# x,y\n# 5,6\n1,2\n3,4\n",
                            "Results\n# x,y\n1,2\n3,4\n", "# made by me, today\nx,y\n1,2\n3,4\n"}) {
     CAPTURE(std::string(text));
-    CHECK(load_text(text).units().columns == Names{"x", "y"});
+    CHECK(load_text(text).units().names() == Names{"x", "y"});
     CHECK(load_text(text).size() == 2);
   }
-  CHECK(load_text("# id,x,note\na,1,\nb,2,\n", {.ignore = "# id,note"}).units().columns == Names{"x"});
-  CHECK(load_text("# 2019,2020\n1,2\n", {.header = "yes"}).units().columns == Names{"2019", "2020"});
-  CHECK(load_text("# x,y\n1,2\n", {.header = "no"}).units().columns.empty());
+  CHECK(load_text("# id,x,note\na,1,\nb,2,\n", {.ignore = "# id,note"}).units().names() == Names{"x"});
+  CHECK(load_text("# 2019,2020\n1,2\n", {.header = "yes"}).units().names() == Names{"2019", "2020"});
+  CHECK(load_text("# x,y\n1,2\n", {.header = "no"}).units().names().empty());
   CHECK_REFUSED(load_text("# age,2020\n1,2\n"), "`header=yes` or `header=no`");
 }
 
@@ -110,7 +123,7 @@ TEST_CASE("a cell that starts with # is no comment") {
   std::string text = "#,x\n";
   for (const std::string& id : ids) text += csv_cell(id) + ",1\n";
   CHECK(parse_table(text, {.ignore = "#"}).columns[0].text == ids);
-  CHECK_REFUSED(load_text("x,y\n1,2\n#N/A,3\n"), "row 3, column \"x\": the value is missing");
+  CHECK(std::isnan(all_values(load_text("x,y\n1,2\n#N/A,3\n"))[2]));
 }
 
 TEST_CASE("a list of columns to ignore is read to its end") {
@@ -126,7 +139,7 @@ TEST_CASE("another encoding is named, not guessed") {
                   "e\n1\n",
                   {.encoding = "CP1252"})
             .units()
-            .columns[0] == "Größe");
+            .names()[0] == "Größe");
   CHECK(all_values(load_text("\xFF\xFEx\0\n\0"
                              "7\0"s,
                              {.encoding = "UTF-16"})) == Values{7});
@@ -142,7 +155,7 @@ TEST_CASE("a gzipped table is read, but not one that is cut short") {
 TEST_CASE("ids and labels are left out, and a model's columns are found by name") {
   const std::string text = "id,y,kind,x\na,1,k10,2\nb,3,k9,4\n";
   const Dataset data = load_text(text, {.labels = "kind", .ignore = "1"});
-  CHECK(data.units().columns == std::vector<std::string>{"y", "x"});
+  CHECK(data.units().names() == std::vector<std::string>{"y", "x"});
   CHECK(data.classes() == std::vector<std::string>{"k9", "k10"});
   CHECK(all_values(load_text(text, {.columns = {"X", "y"}})) == Values{2, 1, 4, 3});
   CHECK_REFUSED(load_text(text, {.columns = {"x", "z"}}),
@@ -151,10 +164,10 @@ TEST_CASE("ids and labels are left out, and a model's columns are found by name"
 }
 
 TEST_CASE("a constant column comes back exactly, and one that f32 cannot resolve is refused") {
-  const Units units = load_text("x,c\n1,0.1\n3,0.1\n").units();
+  const Units units = load_text("x,c\n1,0.1\n3,0.1\n").units(Kinds("real"));
   CHECK(units.encode(tensor({3, 0.1}, {1, 2})).values() == Values{1, 0});
   CHECK(units.decode(tensor({1, 5}, {1, 2})).values<float>() == std::vector{3.0F, 0.1F});
-  CHECK_REFUSED(load_text("time\n1700000001\n1700000003\n").units(), "column time varies by only 1");
+  CHECK_REFUSED(load_text("time\n1700000001\n1700000003\n").units(), "column \"time\" varies by only 1");
 }
 
 TEST_CASE("text that a spreadsheet would run stays text") {

@@ -48,8 +48,11 @@ Feature feature_of_words(std::vector<std::string> words, char decimal_mark) {
 
 CellReader::CellReader(Feature feature, char decimal_mark)
     : feature_(std::move(feature)), decimal_mark_(decimal_mark) {
-  for (size_t i = 0; i < feature_.words.size(); ++i)
-    codes_.emplace(canonical_word(feature_.words[i], decimal_mark), feature_.codes[i]);
+  // The words may come from a file with the other mark.
+  for (const char mark : {decimal_mark, decimal_mark == '.' ? ',' : '.'}) {
+    for (size_t i = 0; i < feature_.words.size(); ++i)
+      codes_.emplace(canonical_word(feature_.words[i], mark), feature_.codes[i]);
+  }
 }
 
 std::optional<double> CellReader::read(std::string_view cell) {
