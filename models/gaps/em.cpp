@@ -3,6 +3,8 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/gaps/gaussian.h>
 
+#include <utility>
+
 namespace lehr {
 namespace {
 
@@ -100,11 +102,20 @@ Components em(Components components, const Matrix& x, int iterations) {
   return components;
 }
 
+// Where whether a value is missing depends on the others, EM may need dozens of iterations.
 Gaussian one_gaussian(const Matrix& x) {
+  constexpr double kTolerance = 2e-3;
+  constexpr int64_t kMostWork = 1 << 27;
   const int64_t width = ceil_div(x.cols(), ceil_div(x.cols(), kWidestBlock));
   Matrix identity = Matrix::Zero(x.cols(), width);
   for (int64_t i = 0; i < x.cols(); ++i) identity(i, i % width) = 1;
-  return em({Gaussian(1, Row::Zero(x.cols()), identity)}, x, x.hasNaN() ? 8 : 1)[0];
+  Gaussian gaussian(1, Row::Zero(x.cols()), identity);
+  const int64_t iterations = x.hasNaN() ? std::clamp<int64_t>(kMostWork / (x.size() * width), 8, 100) : 1;
+  for (int64_t iteration = 0; iteration < iterations; ++iteration) {
+    const Gaussian before = std::exchange(gaussian, em({gaussian}, x, 1)[0]);
+    if ((gaussian.covariance() - before.covariance()).cwiseAbs().maxCoeff() < kTolerance) break;
+  }
+  return gaussian;
 }
 
 // Each row's cluster, one-hot. The first centres are the rows at `seeds`, which run from 0 to 1.

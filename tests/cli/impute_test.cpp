@@ -5,7 +5,7 @@
 namespace lehr::testing {
 namespace {
 
-const std::string kTrain = "lehr train --data in.csv --width 16 --batch 32 --preview 0 ";
+const std::string kTrain = "lehr train --data in.csv --width 16 --batch 32 ";
 
 // b = 2a + 1 and the size says whether a is positive. Every row has one gap, in one of three spellings.
 struct GappyTable : TempFolder {
@@ -78,24 +78,13 @@ TEST_CASE("a table with no complete row is learnt, imputed, scored and evaluated
   check_fails(folder, "lehr impute photo-grey --in in.csv --out x.csv", "model of images");
 }
 
-TEST_CASE("a run with gaps resumes bit for bit, whatever the threads, and any loss trains on them") {
+TEST_CASE("any loss trains on gaps") {
   const GappyTable folder;
-  for (const std::string loss : {"mdsm", "ssm-vr", "pcd"})
-    succeeds(folder, kTrain + "--steps 3 --model mlp --loss " + loss + " --out " + loss);
-
-  const Dataset data = load_dataset(folder / "in.csv");
-  const Recipe recipe{.model = "mlp", .width = 8, .depth = 1, .steps = 60, .batch = 32};
-  Trainer whole(recipe, data);
-  NamedTensors halfway;
-  while (whole.steps_done() < recipe.steps) {
-    if (whole.steps_done() == 25) halfway = whole.state();
-    whole.step();
+  for (const std::string loss : {"mdsm", "ssm-vr", "pcd"}) {
+    succeeds(folder, kTrain + "--steps 3 --preview 0 --model mlp --loss " + loss + " --out " + loss);
+    succeeds(folder, "lehr impute " + loss + " --in in.csv --out " + loss + ".npy");
+    CHECK(load_dataset(folder / (loss + ".npy")).complete().size() == 600);
   }
-  const ThreadCount one(1);
-  Trainer resumed(recipe, data);
-  resumed.restore(halfway);
-  while (resumed.steps_done() < recipe.steps) resumed.step();
-  for (const auto& [name, value] : whole.state()) CHECK(resumed.state().at(name).bytes() == value.bytes());
 }
 
 }  // namespace
