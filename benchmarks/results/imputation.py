@@ -60,7 +60,9 @@ def print_row(name: str, rows: list[dict[str, float]]) -> None:
 
 def imputation(data: Path) -> None:
     """RMSE on every table with a fifth of its cells hidden, in training too."""
-    paths = sorted((p for p in (data / "tables").iterdir() if p.suffix == ".npz"), key=lambda p: p.name.lower())
+    paths = sorted(
+        (p for p in (data / "tables").iterdir() if p.suffix == ".npz"), key=lambda p: p.name.lower()
+    )
     rows = []
     for path in paths:
         tables = with_and_without_gaps(path)
