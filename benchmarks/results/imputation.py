@@ -3,6 +3,7 @@
 import json
 import warnings
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 
-Table = NDArray[numpy.float64]
+Table: TypeAlias = NDArray[numpy.float64]
 
 MOST_ROWS = 2000
 HIDDEN = 0.2
