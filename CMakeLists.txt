@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(lehr VERSION 0.3.0 DESCRIPTION "Autodiff and energy-based models" LANGUAGES CXX)
+project(lehr VERSION 0.4.0 DESCRIPTION "Autodiff and energy-based models" LANGUAGES CXX)
 
 option(LEHR_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LEHR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)

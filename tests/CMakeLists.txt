@@ -1,7 +1,8 @@
 find_package(doctest CONFIG REQUIRED)
 
 # Optimising the tests would only slow the build.
-add_library(lehr_test_support OBJECT support/main.cpp support/sweep.cpp support/testing.cpp)
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(lehr_test_support OBJECT ${support})
 target_link_libraries(lehr_test_support PUBLIC lehr::autodiff doctest::doctest)
 target_include_directories(lehr_test_support PUBLIC .)
 target_compile_definitions(lehr_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
@@ -14,8 +15,8 @@ add_executable(lehr-engine-tests ${engine_sources})
 target_link_libraries(lehr-engine-tests PRIVATE lehr_test_support)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${engine_sources})
-list(FILTER sources EXCLUDE REGEX "/tests/(cuda/emulator/|support/(main|sweep|testing)\\.cpp$)")
+list(REMOVE_ITEM sources ${engine_sources} ${support})
+list(FILTER sources EXCLUDE REGEX "/tests/cuda/emulator/")
 add_executable(lehr-tests ${sources})
 target_link_libraries(lehr-tests PRIVATE lehr_test_support lehr::train)
 add_dependencies(lehr-tests programs)

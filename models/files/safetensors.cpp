@@ -11,7 +11,13 @@ static_assert(std::endian::native == std::endian::little, "safetensors data is c
 
 using Json = nlohmann::json;
 
-constexpr std::array<std::string_view, 4> kTypeNames = {"F32", "F64", "I64", "BOOL"};  // in DType's order
+struct TypeName {
+  DType dtype;
+  std::string_view name;
+};
+
+constexpr std::array<TypeName, 4> kTypeNames = {
+    {{DType::f32, "F32"}, {DType::f64, "F64"}, {DType::i64, "I64"}, {DType::boolean, "BOOL"}}};
 constexpr std::uint64_t kMostHeaderBytes = 100'000'000;
 constexpr const char* kMetadata = "__metadata__";
 constexpr const char* kChecksum = "crc32";
@@ -31,10 +37,9 @@ struct Entry {
 
 Entry parse_entry(const std::string& name, const Json& description) {
   const auto type = description.at("dtype").get<std::string>();
-  const auto dtype = std::ranges::find(kTypeNames, type) - kTypeNames.begin();
-  require(dtype < std::ssize(kTypeNames), "the tensor '{}' is of type {}, which lehr does not read", name,
-          type);
-  Entry entry{name, {{}, static_cast<DType>(dtype)}, description.at("data_offsets")};
+  const auto* const known = std::ranges::find(kTypeNames, type, &TypeName::name);
+  require(known != kTypeNames.end(), "the tensor '{}' is of type {}, which lehr does not read", name, type);
+  Entry entry{name, {{}, known->dtype}, description.at("data_offsets")};
   for (const int64_t size : description.at("shape").get<std::vector<int64_t>>())
     entry.spec.shape.push_back(size);
   check_shape(name.c_str(), entry.spec.shape);
@@ -107,7 +112,7 @@ void write_safetensors(const Path& path, const TensorFile& file) {
   header[kMetadata][kChecksum] = checksum_of(file.tensors);
   size_t position = 0;
   for (const auto& [name, tensor] : ordered) {
-    header[name] = {{"dtype", kTypeNames[static_cast<int>(tensor.dtype())]},
+    header[name] = {{"dtype", std::ranges::find(kTypeNames, tensor.dtype(), &TypeName::dtype)->name},
                     {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())},
                     {"data_offsets", {position, position + tensor.spec().bytes()}}};
     position += tensor.spec().bytes();

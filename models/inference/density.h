@@ -4,7 +4,11 @@
 
 namespace lehr {
 
-// log Z of the model's energy at a level of noise, by default the weakest that it knows. Nothing if the model
+// The level of noise at which densities are taken: the one given, or else the weakest at which the model can
+// be trusted.
+double density_level(const Model& model, std::optional<double> sigma = std::nullopt);
+
+// log Z of the model's energy at a level of noise. Nothing if the model
 // is not normalised: it is if dual score matching trained it, or its energy has an exact log Z.
 std::optional<double> known_log_z(const Model& model, std::optional<double> sigma = std::nullopt);
 

@@ -59,8 +59,7 @@ TEST_CASE("the default model of a table is a density in the table's own units, w
 
 TEST_CASE("dual score matching alone finds the weights of modes that lie apart, and agrees with AIS") {
   const TempFolder folder;
-  const Model model =
-      trained(folder, two_modes(10'000, Key(0)), {{"components", 0}, {"width", 64}, {"sigma-min", 0.02}});
+  const Model model = trained(folder, two_modes(10'000, Key(0)), {{"components", 0}, {"width", 64}});
   const Tensor rows = two_modes(1000, Key(1));
   CHECK(mean(abs(log_density(model)(rows) - true_log_p(rows))).item() < 0.2);
   CHECK(integral_of(log_density(model)) == near(1, 0.15));

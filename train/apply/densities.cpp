@@ -18,7 +18,7 @@ std::vector<float> log_densities(const Model& model, const Dataset& data, std::o
   require(model.mixture.defined(), "this model cannot integrate over missing values: train it again");
 
   // Importance sampling: p(observed) is the mean of p(row)/q(hidden | observed) over the mixture's draws.
-  const double level = sigma.value_or(training_noise(model.parametrization).lowest);
+  const double level = density_level(model, sigma);
   const double log_z = *known_log_z(model, sigma);
   const Function energy =
       compile([at_level = model.confined_energy().at_noise(level)](const Tensor& z) { return at_level(z); });

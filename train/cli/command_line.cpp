@@ -154,7 +154,7 @@ class CommandLine {
     CLI::App& command = add_request("density", "Compute log p of each example, in nats", density_);
     add_flag(command, "--out", density_.out, kScoresHelp);
     add_flag(command, "--sigma", density_.sigma,
-             "Smooth the density by noise of this level; by default the weakest of training");
+             "Smooth the density by noise of this level; by default the weakest that the model can bear");
   }
 
   void add_denoise() {

@@ -72,7 +72,7 @@ void report_likelihood(const Model& model, const Dataset& data, const std::strin
   if (data.is_images()) {
     // Pixels are discrete, and the model's density is that of noisy ones.
     const Tensor images = first_examples(shuffled_part(data, kEnoughImages), kEnoughImages);
-    measured = Dataset(images + training_noise(model.parametrization).lowest * normal_like(images, Key(0)));
+    measured = Dataset(images + density_level(model) * normal_like(images, Key(0)));
   }
   const Tensor nats = cast(Tensor::from(log_densities(model, measured), {measured.size()}), DType::f64);
   report.set(column, {"log_likelihood", "log-likelihood in nats, an estimate"}, mean(nats).item());

@@ -67,42 +67,48 @@ double trust_in_correction(const Model& model, const Tensor& rows, double sigma)
   return best.second;
 }
 
-// Thermodynamic integration: ∂ log Z/∂ log σ is the mean of −∂E/∂ log σ over noisy data.
+// The mean of −log p over noisy data is the entropy, which falls with log σ as fast as the noise can be told
+// from the data (de Bruijn). A worse denoiser makes it fall less, so the likelihood is never flattered.
 class AlongTheNoise {
  public:
+  struct Means {
+    double energy;
+    double entropy_rate;
+  };
+
   AlongTheNoise(const Model& model, Tensor clean)
       : data_(model.architecture),
         clean_(std::move(clean)),
         terms_(
-            [energy = model.energy](const Tensor& y, const Tensor& sigma) {
-              const auto [value, rate] =
-                  value_and_grad([&](const Tensor& level) { return mean(energy(y, {level})); }, sigma);
-              return stack({value, sigma * rate}, 0);
+            [energy = model.energy](const Tensor& x, const Tensor& noise, const Tensor& sigma) {
+              const auto [value, gradient] = energy.at_noise(sigma).with_gradient(x + sigma * noise);
+              const Tensor guess = sigma * gradient;
+              return stack({mean(value), mean(sum(guess * (2 * noise - guess), feature_axes(x)))}, 0);
             },
             kFrugal) {}
 
-  double derivative(double sigma) const { return -means_at(sigma)[1]; }
+  // Noise of exactly unit variance, and of both signs, takes most of the error out of them.
+  Means at(double sigma) const {
+    const Tensor drawn = normal_like(clean_, Key(std::bit_cast<std::uint64_t>(sigma)));
+    const Tensor noise = drawn / sqrt(mean(square(drawn)));
+    const std::vector<double> sums =
+        (terms_(clean_, noise, scalar(sigma)) + terms_(clean_, -noise, scalar(sigma))).values();
+    return {sums[0] / 2, sums[1] / 2};
+  }
 
   // Under the strongest noise, the data is taken for a Gaussian.
-  double log_z_of_strong_noise(double sigma) const {
-    const Tensor noisy_variances =
-        (clean_.rank() == 2 ? variance(clean_, 0) : full(data_.example, data_.deviation * data_.deviation)) +
-        sigma * sigma;
-    return sum(log(2 * std::numbers::pi * std::numbers::e * cast(noisy_variances, DType::f64))).item() / 2 -
-           means_at(sigma)[0];
+  double gaussian_entropy(double sigma) const {
+    const Tensor variances =
+        clean_.rank() == 2 ? variance(clean_, 0) : full(data_.example, data_.deviation * data_.deviation);
+    return sum(log(2 * std::numbers::pi * std::numbers::e * (cast(variances, DType::f64) + sigma * sigma)))
+               .item() /
+           2;
   }
 
  private:
-  // Noise of exactly unit variance, and of both signs, takes most of the error out of the means.
-  std::vector<double> means_at(double sigma) const {
-    const Tensor drawn = normal_like(clean_, Key(std::bit_cast<std::uint64_t>(sigma)));
-    const Tensor noise = sigma * drawn / sqrt(mean(square(drawn)));
-    return ((terms_(clean_ + noise, scalar(sigma)) + terms_(clean_ - noise, scalar(sigma))) / 2).values();
-  }
-
   Architecture data_;
   Tensor clean_;
-  CompiledFunction<Tensor(const Tensor&, const Tensor&)> terms_;
+  CompiledFunction<Tensor(const Tensor&, const Tensor&, const Tensor&)> terms_;
 };
 
 // From the strongest level down, by importance sampling where that is reliable and otherwise by a step of
@@ -112,21 +118,25 @@ std::vector<double> log_z_of(const Model& model, const NoiseRange& range, const 
   std::optional<FromBase> sampler;
   if (model.architecture.base.defined()) sampler.emplace(model);
   const int64_t count = data.is_images() ? 1 + (1 << 15) / data.example().product() : 2048;
-  const AlongTheNoise integral(model, encoded_examples(model, data, count));
+  const AlongTheNoise noisy(model, encoded_examples(model, data, count));
   std::vector<double> log_z(kLevels);
-  std::optional<double> derivative_above;
+  std::optional<AlongTheNoise::Means> above;
   for (int64_t i = kLevels - 1; i >= 0; --i) {
     if (const std::optional<double> sampled =
             sampler ? sampler->log_z(levels[i], i == 0 ? 16 : 1) : std::nullopt) {
       log_z[i] = *sampled;
-      derivative_above.reset();
-    } else if (i == kLevels - 1) {
-      log_z[i] = integral.log_z_of_strong_noise(levels[i]);
-    } else {
-      const double above = derivative_above ? *derivative_above : integral.derivative(levels[i + 1]);
-      derivative_above = integral.derivative(levels[i]);
-      log_z[i] = log_z[i + 1] - std::log(levels[i + 1] / levels[i]) * (above + *derivative_above) / 2;
+      above.reset();
+      continue;
     }
+    const AlongTheNoise::Means here = noisy.at(levels[i]);
+    if (i == kLevels - 1) {
+      log_z[i] = noisy.gaussian_entropy(levels[i]) - here.energy;
+    } else {
+      if (!above) above = noisy.at(levels[i + 1]);
+      const double fall = std::log(levels[i + 1] / levels[i]) * (above->entropy_rate + here.entropy_rate) / 2;
+      log_z[i] = (above->energy + log_z[i + 1] - fall) - here.energy;
+    }
+    above = here;
   }
   return log_z;
 }
