@@ -35,7 +35,7 @@ install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/lehr)
 
 install(FILES lehr.h DESTINATION include/lehr)
 install(DIRECTORY ops autodiff models train DESTINATION include/lehr FILES_MATCHING PATTERN *.h
-        REGEX "/(ops/(cpu|cuda|reference|scalar|ranks/plugins)|pretrained|programs|fashion-mnist)(\\.h)?$" EXCLUDE)
+        REGEX "/(ops/(cpu|cuda|reference|scalar|ranks/plugins)|models/gaps/gaussian|pretrained|programs|fashion-mnist)(\\.h)?$" EXCLUDE)
 # fmt's types cross the interface, so users must compile against this very version.
 get_target_property(fmt_headers fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
 install(DIRECTORY ${fmt_headers}/fmt DESTINATION include/lehr/bundled)
