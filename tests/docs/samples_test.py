@@ -105,7 +105,7 @@ class Samples(unittest.TestCase):
     def test_links_lead_somewhere(self):
         for page in PAGES:
             prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
-            for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
+            for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
                 target = page.parent / path if path else page
                 self.assertTrue(target.exists(), f"{page.name}: {path}")
                 if anchor:

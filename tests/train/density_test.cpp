@@ -71,7 +71,7 @@ TEST_CASE("dual score matching alone finds the weights of modes that lie apart, 
 TEST_CASE("any energy that takes a noise level is normalised by dual, and others say that they are not") {
   const TempFolder folder;
   const Tensor images = 0.5 + 0.1 * normal({200, 8, 8, 1}, Key(0));
-  const Model model = trained(folder, images, {{"loss", "dual"}, {"width", 4}, {"depth", 1}, {"steps", 100}});
+  const Model model = trained(folder, images, {{"loss", "dual"}, {"width", 4}, {"depth", 1}, {"steps", 600}});
   const double entropy = std::log(2 * std::numbers::pi * std::numbers::e * 0.01) / 2;
   CHECK(std::abs(-mean(log_density(model)(images)).item() / 64 - entropy) < 0.1);
   CHECK_REFUSED(log_density(load_model("fashion-unet")), "not normalised");

@@ -5,41 +5,57 @@
 #include <lehr/models/gaps/filling.h>
 #include <lehr/models/inference/density.h>
 #include <lehr/train/apply/piecewise.h>
+#include <lehr/train/progress.h>
 
 #include <cmath>
 
 namespace lehr {
+namespace {
+
+bool has_gaps(const Dataset& data, int64_t index) {
+  return !data.is_images() && std::ranges::any_of(data.collection()[index].values(),
+                                                  [](double value) { return std::isnan(value); });
+}
+
+// Importance sampling: p(observed) is the mean of p(row)/q(hidden | observed) over the mixture's draws.
+Function log_marginal(const Model& model, std::optional<double> sigma) {
+  constexpr int64_t kDraws = 64;
+  require(model.mixture.defined(), "this model cannot integrate over missing values: train it again");
+  const Function energy = compile([at_level = model.confined_energy().at_noise(density_level(model, sigma))](
+                                      const Tensor& z) { return at_level(z); });
+  return [&model, energy, log_z = *known_log_z(model, sigma)](const Tensor& rows) {
+    const GaussianMixture& mixture = model.mixture;
+    const Tensor observed = model.units.encode(rows);
+    const Tensor filled = draws_from(mixture, observed, mixture.responsibilities(observed), kDraws, Key(0));
+    const Tensor log_weights = -cast(energy(filled), DType::f64) - mixture.log_marginal(filled);
+    const Tensor total = logsumexp(reshape(log_weights, {-1, kDraws}), 1) + mixture.log_marginal(observed);
+    return cast(total - std::log(kDraws) - log_z, DType::f32) + model.units.log_jacobian(rows);
+  };
+}
+
+}  // namespace
 
 std::vector<float> log_densities(const Model& model, const Dataset& data, std::optional<double> sigma) {
-  constexpr int64_t kDraws = 16;
-  const Function of_whole = compile(log_density(model, sigma));
-  if (data.is_images() || data.complete().size() == data.size())
-    return mean_over_patches(data, "scoring", of_whole);
-  require(model.mixture.defined(), "this model cannot integrate over missing values: train it again");
+  constexpr int64_t kRowsAtOnce = 256;
+  const Function of_whole = log_density(model, sigma);
+  std::vector<int64_t> whole;
+  std::vector<int64_t> gappy;
+  for (int64_t index = 0; index < data.size(); ++index)
+    (has_gaps(data, index) ? gappy : whole).push_back(index);
+  if (gappy.empty()) return mean_over_patches(data, "scoring", of_whole);
 
-  // Importance sampling: p(observed) is the mean of p(row)/q(hidden | observed) over the mixture's draws.
-  const double level = density_level(model, sigma);
-  const double log_z = *known_log_z(model, sigma);
-  const Function energy =
-      compile([at_level = model.confined_energy().at_noise(level)](const Tensor& z) { return at_level(z); });
-  const auto compute = [&](const Tensor& rows, const std::vector<int64_t>& owners) {
-    const Tensor observed = model.units.encode(rows);
-    const Tensor responsibilities = model.mixture.responsibilities(observed);
-    Tensors log_weights;
-    for (int64_t draw = 0; draw < kDraws; ++draw) {
-      const Tensor filled =
-          draws_from(model.mixture, observed, responsibilities, 1, Key(owners[0]).fold(draw));
-      log_weights.push_back(-cast(energy(filled), DType::f64) -
-                            model.mixture.log_conditional(observed, filled));
-    }
-    const Tensor marginal = cast(logsumexp(stack(log_weights, 1), 1), DType::f32) - std::log(kDraws);
-    return Tensors{marginal - log_z + model.units.log_jacobian(rows)};
+  std::vector<float> all(data.size());
+  const auto place = [&](std::span<const int64_t> indices, const std::vector<float>& values) {
+    for (size_t i = 0; i < indices.size(); ++i) all[indices[i]] = values[i];
   };
-  std::vector<float> all;
-  Piecewise{.job = "scoring",
-            .compute = compute,
-            .on_piece = [&](Pieces&, int64_t, const auto& results) { all.push_back(results[0][0]); }}
-      .run(data);
+  const Function of_gappy = log_marginal(model, sigma);
+  if (!whole.empty()) place(whole, mean_over_patches(data.subset(whole), "scoring", of_whole));
+  const Progress progress("integrating over gaps", std::ssize(gappy));
+  for (int64_t first = 0; first < std::ssize(gappy); first += kRowsAtOnce) {
+    const std::span some = std::span(gappy).subspan(first, std::min(kRowsAtOnce, std::ssize(gappy) - first));
+    place(some, of_gappy(data.batch(some)).values<float>());
+    progress.update(first + std::ssize(some));
+  }
   return all;
 }
 

@@ -55,6 +55,7 @@ void widen_support(Model& model, const Dataset& data) {
 // Also for a table without gaps, since the rows that it will score may have some.
 GaussianMixture mixture_for(const Model& model, const Dataset& data, const Key& key) {
   if (data.is_images()) return {};
+  const DeviceScope on_the_host(Device::cpu);
   const int64_t count = std::min(data.size(), rows_for_mixture(model.architecture.example[0]));
   return fit_mixture(model.units.encode(data.shuffled(count).rows(0, count), key.fold(0)), key.fold(1));
 }
@@ -142,7 +143,7 @@ Model first_model(const Recipe& recipe, const Dataset& data, const Key& key) {
   model.parametrization = recipe.parametrization(model.architecture.example);
   widen_support(model, data);
   check_can_save(model);
-  model.mixture = mixture_for(model, data, key.fold(-1));
+  model.mixture = mixture_for(model, data, Key(key.fold(-1).bits().to(Device::cpu)));
   model.sampler = recipe.sampler;
   return fitted(model, data);
 }
