@@ -51,15 +51,16 @@ void measure_op(const TimedOp& op, int64_t side, double budget, std::vector<Meas
   const Tensor other = normal(other_shape, generator.next());
   const Function f = [&](const Tensor& y) { return op.function(y, other); };
   const Tensor cotangent = normal_like(f(x), generator.next());
-  const Function slope = [&](const Tensor& y) { return vjp(f, y, cotangent).gradient; };
+  const Function gradient_of = [&](const Tensor& y) { return vjp(f, y, cotangent).gradient; };
   // With respect to both the input and the cotangent, as training by score matching needs.
-  const MultiFunction slope_of_both = [&](const Tensors& in) { return vjp(f, in[0], in[1]).gradient; };
+  const MultiFunction gradient_of_both = [&](const Tensors& in) { return vjp(f, in[0], in[1]).gradient; };
 
   const std::string name = fmt::format("{} {}", op.name, x.size());
   results.push_back({name, "value", time_call([&] { f(x); }, budget), flops,
                      4.0 * op.arrays * static_cast<double>(x.size()), excerpt_of(f(x))});
-  results.push_back({name, "gradient", time_call([&] { slope(x); }, budget), 0, 0, excerpt_of(slope(x))});
-  const auto second = [&] { return vjp(slope_of_both, Tensors{x, cotangent}, x).gradient.back(); };
+  results.push_back(
+      {name, "gradient", time_call([&] { gradient_of(x); }, budget), 0, 0, excerpt_of(gradient_of(x))});
+  const auto second = [&] { return vjp(gradient_of_both, Tensors{x, cotangent}, x).gradient.back(); };
   results.push_back({name, "second gradient", time_call(second, budget), 0, 0, excerpt_of(second())});
 }
 

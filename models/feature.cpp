@@ -11,7 +11,7 @@ double Warp::operator()(double x) const { return width > 0 ? std::asinh((x - cen
 
 double Warp::inverse(double warped) const { return width > 0 ? centre + width * std::sinh(warped) : warped; }
 
-double Warp::slope(double x) const { return width > 0 ? 1 / std::hypot(x - centre, width) : 1; }
+double Warp::derivative(double x) const { return width > 0 ? 1 / std::hypot(x - centre, width) : 1; }
 
 double Feature::shift_of(int64_t slot) const { return kind == ColumnKind::category ? shares[slot] : shift; }
 

@@ -38,7 +38,7 @@ struct Warp {
 
   double operator()(double x) const;
   double inverse(double warped) const;
-  double slope(double x) const;
+  double derivative(double x) const;
   bool operator==(const Warp&) const = default;
 };
 

@@ -224,15 +224,15 @@ Tensor Units::log_jacobian(const Tensor& x) const {
   const Tensor values = to_slots(x);
   // Uniform noise spreads a probability over a step, which is 1 wherever it is not a density's. Gaussian
   // noise divides it by σ√2π at the peak.
-  const Tensor slope = std::numbers::ln2 - log(slots.width()) - log_2cosh(slots.warped(values));
+  const Tensor warping = std::numbers::ln2 - log(slots.width()) - log_2cosh(slots.warped(values));
   const Tensor blur = slots.each(&Feature::blur) + kBlur * slots.atom_at(values);
   const Tensor stretch =
-      where(blur > 0, log(std::sqrt(2 * std::numbers::pi) * blur), where(slots.which(is_warped), slope, 0));
+      where(blur > 0, log(std::sqrt(2 * std::numbers::pi) * blur), where(slots.which(is_warped), warping, 0));
   const Tensor varies = slots.which([](const Feature& own) { return own.kind != ColumnKind::constant; });
   return sum(where(varies & (values == values), stretch - log(slots.each(&Feature::scale_of)), 0), 1);
 }
 
-Tensor Units::log_warp_slope(const Tensor& z) const {
+Tensor Units::log_warp_jacobian(const Tensor& z) const {
   const Slots slots(*this, z);
   const Tensor counts = slots.which([](const Feature& own) { return is_warped(own) && own.blur() == 0; });
   return -sum(where(counts, log_2cosh(slots.unstandardised(z)), 0), 1);

@@ -30,7 +30,7 @@ struct Units {
   // columns and at atoms, and a density elsewhere. Constant and missing cells count 0.
   Tensor log_jacobian(const Tensor& x) const;
   // The part of that which the warps make vary, up to a constant, as a smooth function of encoded rows.
-  Tensor log_warp_slope(const Tensor& z) const;
+  Tensor log_warp_jacobian(const Tensor& z) const;
 
   // The box that holds the training encoding of any rows in this one.
   Support encode(const Support& rows) const;

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy
 from numpy.typing import NDArray
-from running import lehr, train
+from running import lehr, tables_in, train
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
@@ -18,9 +18,9 @@ MOST_ROWS = 2000
 HIDDEN = 0.2
 
 
-def with_and_without_gaps(path: Path) -> tuple[Table, Table]:
+def with_and_without_gaps(rows: Table) -> tuple[Table, Table]:
     random = numpy.random.default_rng(0)
-    truth = random.permutation(numpy.load(path)["X"])[:MOST_ROWS].astype(numpy.float64)
+    truth = random.permutation(rows)[:MOST_ROWS].astype(numpy.float64)
     return numpy.where(random.random(truth.shape) < HIDDEN, numpy.nan, truth), truth
 
 
@@ -61,14 +61,11 @@ def print_row(name: str, rows: list[dict[str, float]]) -> None:
 
 def imputation(data: Path) -> None:
     """RMSE on every table with a fifth of its cells hidden, in training too."""
-    paths = sorted(
-        (p for p in (data / "tables").iterdir() if p.suffix == ".npz"), key=lambda p: p.name.lower()
-    )
     rows = []
-    for path in paths:
-        tables = with_and_without_gaps(path)
-        rows.append({"lehr": lehr_error(path.stem, *tables), **peers_errors(path.stem, *tables)})
-        print_row(path.stem, rows[-1:])
+    for name, table in tables_in(data):
+        tables = with_and_without_gaps(table["X"])
+        rows.append({"lehr": lehr_error(name, *tables), **peers_errors(name, *tables)})
+        print_row(name, rows[-1:])
     # The defaults were chosen on every other table, starting with the first.
     print_row("mean, tuning half", rows[0::2])
     print_row("mean, other half", rows[1::2])

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <lehr/models/files/features.h>
+#include <lehr/models/files/mixtures.h>
 #include <lehr/ops/home.h>
 
 #include <charconv>
@@ -14,9 +15,6 @@ namespace {
 
 constexpr const char* kShift = "units.shift";
 constexpr const char* kScale = "units.scale";
-constexpr std::array<const char*, 3> kMixture = {"gaps.weights", "gaps.means", "gaps.covariances"};
-constexpr std::array<const char*, 4> kBase = {"base.log_weights", "base.means", "base.axes",
-                                              "base.variances"};
 constexpr std::array<const char*, 3> kFitNames = {"exact", "resize", "patch"};  // in Fit's order
 
 template <class T>
@@ -151,33 +149,6 @@ Support support_of(const TensorFile& file, const Shape& example) {
   return support;
 }
 
-// Takes its tensors out of the file.
-GaussianMixture mixture_of(TensorFile& file, const Shape& example) {
-  Tensors parts;
-  for (const char* name : kMixture) {
-    if (const auto found = file.tensors.extract(name)) parts.push_back(found.mapped());
-  }
-  if (parts.empty()) return {};
-  require(parts.size() == kMixture.size() && parts[1].rank() == 2 && parts[1].shape().without(0) == example,
-          "the mixture's tensors do not fit examples of shape {}", example);
-  return {parts[0], parts[1], parts[2]};
-}
-
-// Takes its tensors out of the file.
-BaseDensity base_of(TensorFile& file, const Shape& example) {
-  if (!file.metadata.contains("trust")) return {};
-  require(file.tensors.contains(kBase[0]) && example.rank() == 1, "the base density is damaged");
-  const int64_t count = file.tensors.at(kBase[0]).size();
-  const auto take = [&](const char* name, const Shape& shape) {
-    Tensor found = find_tensor(file.tensors, name, shape);
-    file.tensors.erase(name);
-    return found;
-  };
-  return {take(kBase[0], {count}), take(kBase[1], {count, example[0]}),
-          take(kBase[2], {count, example[0], example[0]}), take(kBase[3], {count, example[0]}),
-          number<double>(file, "trust")};
-}
-
 std::string listed(const auto& numbers) { return fmt::format("{}", fmt::join(numbers, ",")); }
 
 // A key whose value is empty is left out of the file.
@@ -219,9 +190,9 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
 Model model_of(TensorFile file, DType dtype) {
   check_format(file, "model");
   Architecture architecture = architecture_of(file);
-  architecture.base = base_of(file, architecture.example);
+  architecture.base = take_base(file, architecture.example, optional_number(file, "trust"));
   const Units units = units_of(file, architecture.example);
-  const GaussianMixture mixture = mixture_of(file, architecture.example);
+  const GaussianMixture mixture = take_gap_mixture(file, architecture.example);
   Model model(architecture, Parameters(file.tensors, dtype));
   for (const std::string& name : file.tensors | std::views::keys) {
     require(std::ranges::count(model.parameters.names(), name) > 0, "the tensor '{}' is not part of a {}",
@@ -264,9 +235,8 @@ void check_can_save(const Model& model) {
             "the name '{}' is reserved, so no option can have it", option.name);
   }
   for (const std::string& name : model.parameters.names())
-    require(name != kShift && name != kScale &&
-                std::ranges::count(kMixture, name) + std::ranges::count(kBase, name) == 0,
-            "the parameter name {} is reserved", name);
+    require(name != kShift && name != kScale && !is_mixture_tensor(name), "the parameter name {} is reserved",
+            name);
 }
 
 void save_model(const Path& path, const Model& model) {
@@ -277,17 +247,7 @@ void save_model(const Path& path, const Model& model) {
   for (const auto& [name, value] : values_of(find_energy(architecture.name).options, architecture.options))
     file.metadata[key_of(name)] = text_of(value);
   stamp_format(file, "model");
-  if (const GaussianMixture& mixture = model.mixture; mixture.defined()) {
-    file.tensors.insert({{kMixture[0], mixture.weights()},
-                         {kMixture[1], mixture.means()},
-                         {kMixture[2], mixture.covariances()}});
-  }
-  if (const BaseDensity& base = architecture.base; base.defined()) {
-    file.tensors.insert({{kBase[0], base.log_weights},
-                         {kBase[1], base.means},
-                         {kBase[2], base.axes},
-                         {kBase[3], base.variances}});
-  }
+  put_mixtures(model, file);
   write_safetensors(path, file);
 }
 

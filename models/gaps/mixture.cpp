@@ -71,10 +71,6 @@ Tensor GaussianMixture::log_marginal(const Tensor& rows) const {
                    1);
 }
 
-Tensor GaussianMixture::log_conditional(const Tensor& rows, const Tensor& filled) const {
-  return log_marginal(filled) - log_marginal(rows);
-}
-
 Tensor GaussianMixture::responsibilities(const Tensor& rows) const {
   check_rows(rows);
   const int64_t count = std::ssize(*components_);

@@ -26,8 +26,6 @@ class GaussianMixture {
 
   // log q(observed) of each row, in f64.
   Tensor log_marginal(const Tensor& rows) const;
-  // log q(hidden | observed) of the values that `filled` has in the gaps of `rows`.
-  Tensor log_conditional(const Tensor& rows, const Tensor& filled) const;
 
   // p(component | observed), as [N, K]. Rows without gaps need none, and get the first component.
   Tensor responsibilities(const Tensor& rows) const;

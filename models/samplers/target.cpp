@@ -65,7 +65,7 @@ struct Factor {
 // takes out only one. Noise blurs the rest away.
 Energy spare_jacobians(const Units& units, double strength) {
   return [=](const Tensor& x, const Condition& given) {
-    const Tensor energy = (1 - strength) * units.log_warp_slope(x);
+    const Tensor energy = (1 - strength) * units.log_warp_jacobian(x);
     return given.sigma.defined() ? energy / (1 + square(cast(given.sigma, x.dtype()))) : energy;
   };
 }

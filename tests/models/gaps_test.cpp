@@ -31,8 +31,6 @@ TEST_CASE("a Gaussian's marginals and conditionals are exact") {
   CHECK_CLOSE(mean_given(correlated(), rows), tensor({3, 0.2, 1, -1, 3, 1}, {3, 2}), 1e-6);
   CHECK_CLOSE(correlated().log_marginal(rows),
               tensor({log_normal(3, 1, 1), 0, log_normal(3, 1, 1) + given}, DType::f64), 1e-6);
-  CHECK_CLOSE(correlated().log_conditional(rows, broadcast_to(tensor({3, 1}), {3, 2})),
-              tensor({given, log_normal(3, 1, 1) + given, 0}, DType::f64), 1e-6);
 }
 
 TEST_CASE("draws of several hidden values have the Schur complement as their covariance") {

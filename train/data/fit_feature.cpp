@@ -173,7 +173,7 @@ void standardise(Feature& feature, const Values& values) {
   const Moments moments = moments_of(values, [&](double x) {
     const double low = x == feature.bounds.low ? feature.low_atom : 0;
     const double high = x == feature.bounds.high ? feature.high_atom : 0;
-    const double width = feature.step * feature.warp.slope(x);
+    const double width = feature.step * feature.warp.derivative(x);
     noise += low + high > 0 ? std::pow(kBlur * (low + high), 2) : width * width / 12;
     return feature.warp(x) + (high - low) / 2;
   });
