@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <optional>
 
 namespace lehr {
@@ -12,7 +13,9 @@ std::optional<T> parse(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   T number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+  return error == std::errc() && end == text.data() + text.size() && !std::isnan(number)
+             ? std::optional(number)
+             : std::nullopt;
 }
 
 template <>
@@ -41,9 +44,9 @@ constexpr const char* kExpected<double> = "a number, such as 0.5 or 1e-3";
 template <class T>
 T value_as(const std::string& label, const Value& value) {
   if (const T* same = std::get_if<T>(&value)) return *same;
-  // A whole number also serves as a real one, or as text such as a size.
+  // A number serves as any other that is written alike, or as text such as a size.
   const bool readable = std::holds_alternative<std::string>(value) ||
-                        (std::holds_alternative<std::int64_t>(value) && !std::same_as<T, bool>);
+                        (!std::holds_alternative<bool>(value) && !std::same_as<T, bool>);
   if (const std::optional<T> read = readable ? parse<T>(text_of(value)) : std::nullopt) return *read;
   throw UnreadableValue(fmt::format("{} must be {}, not '{}'", label, kExpected<T>, text_of(value)));
 }

@@ -17,18 +17,6 @@ Result match(const Parametrization& meaning, Cases... cases) {
   return std::visit<Result>(Overloaded<Cases...>{cases...}, meaning);
 }
 
-// Between the measured levels, log gain is linear in log σ.
-Tensor gain_at(const Multiscale& multiscale, const Tensor& sigma) {
-  const auto& [noise, gains] = multiscale;
-  if (gains.empty()) return square(kSigma0 / sigma);
-  const Tensor weights = noise.interpolation(sigma, std::ssize(gains));
-  return reshape(exp(sum(weights * log(tensor(gains, sigma.dtype())), 1)), sigma.shape());
-}
-
-double gain_at(const Multiscale& multiscale, double sigma) {
-  return gain_at(multiscale, scalar(sigma, DType::f64)).item();
-}
-
 }  // namespace
 
 Tensor NoiseRange::clamp(const Tensor& sigma) const { return lehr::clamp(sigma, lowest, highest); }
@@ -43,9 +31,9 @@ std::vector<double> NoiseRange::levels(int64_t count) const {
 }
 
 Tensor NoiseRange::interpolation(const Tensor& sigma, int64_t count) const {
-  const double knots_in_unit =
+  const double knots_in_a_unit =
       lowest < highest ? static_cast<double>(count - 1) / std::log(highest / lowest) : 0;
-  const Tensor position = knots_in_unit * log(clamp(reshape(sigma, {-1, 1})) / lowest);
+  const Tensor position = knots_in_a_unit * log(clamp(reshape(sigma, {-1, 1})) / lowest);
   return relu(1 - abs(position - arange(count, sigma.dtype())));
 }
 
@@ -57,14 +45,14 @@ Parametrization parametrization_of(Teaches kind, const NoiseRange& noise) {
   return Multiscale{noise};
 }
 
-// The optimum for unit Gaussian data is σ₀²∇E = y·τ²/(1 + τ²), where 1/τ² is the mean of 1/σ².
-std::vector<double> gains_of_short_rows(const NoiseRange& noise) {
-  constexpr int64_t kCount = 32;
-  std::vector<double> gains = noise.levels(kCount);
+double blind_level(std::vector<double> levels, int64_t columns) {
+  // A level shows if it adds three standard deviations to a row's mean square.
+  const double shown =
+      std::max(std::ranges::min(levels), std::sqrt(3 * std::sqrt(2 / static_cast<double>(columns))));
+  std::erase_if(levels, [&](double sigma) { return sigma > shown; });
   double precision = 0;
-  for (const double sigma : gains) precision += 1 / (sigma * sigma) / kCount;
-  for (double& gain : gains) gain = kSigma0 * kSigma0 * (1 + precision) / (1 + gain * gain);
-  return gains;
+  for (const double sigma : levels) precision += 1 / (sigma * sigma);
+  return std::sqrt(static_cast<double>(levels.size()) / precision);
 }
 
 NoiseRange training_noise(const Parametrization& meaning) {
@@ -74,12 +62,18 @@ NoiseRange training_noise(const Parametrization& meaning) {
       [](const auto& ranged) { return ranged.noise; });
 }
 
-double density_noise(const Parametrization& meaning) { return training_noise(meaning).clamp(kSigma0); }
+NoiseRange resolved_noise(const Parametrization& meaning) {
+  const auto* const multiscale = std::get_if<Multiscale>(&meaning);
+  if (multiscale == nullptr) return training_noise(meaning);
+  return {multiscale->noise.clamp(multiscale->blind_below), multiscale->noise.highest};
+}
+
+double density_noise(const Parametrization& meaning) { return resolved_noise(meaning).clamp(kSigma0); }
 
 Energy negative_log_density(const Parametrization& meaning, const Energy& trained) {
   const double sigma = density_noise(meaning);
   return match<Energy>(
-      meaning, [&](const Multiscale& multiscale) { return gain_at(multiscale, sigma) * trained; },
+      meaning, [&](const Multiscale&) { return std::pow(kSigma0 / sigma, 2) * trained; },
       [&](const NoiseConditioned&) { return trained.at_noise(sigma); }, [&](const auto&) { return trained; });
 }
 
@@ -89,7 +83,8 @@ std::optional<Energy> noise_conditioned(const Parametrization& meaning, const En
       meaning,
       [&](const Multiscale& multiscale) -> Energy {
         return [=](const Tensor& x, const Condition& given) {
-          return gain_at(multiscale, reshape(given.sigma_like(x), {-1})) * trained(x, given);
+          return square(kSigma0 / maximum(reshape(given.sigma_like(x), {-1}), multiscale.blind_below)) *
+                 trained(x, given);
         };
       },
       [&](const auto&) { return trained; });
@@ -109,17 +104,16 @@ Tensor denoising_step(const Parametrization& meaning, const Tensor& level) {
   return match<Tensor>(
       meaning,
       [&](const Multiscale& multiscale) {
-        const Tensor sigma = multiscale.noise.clamp(level);
-        return where(level > 0, square(sigma) * gain_at(multiscale, sigma), kSigma0 * kSigma0);
+        // Noise that is weaker than the energy takes it for needs less of the jump.
+        const double assumed = resolved_noise(multiscale).lowest;
+        return kSigma0 * kSigma0 * where(level > 0, minimum(square(level / assumed), 1), 1);
       },
       [&](const auto&) { return square(level); });
 }
 
 std::optional<double> blind_jump(const Parametrization& meaning) {
-  const double sigma = density_noise(meaning);
-  return match<std::optional<double>>(
-      meaning, [&](const Multiscale& multiscale) { return kSigma0 * kSigma0 / gain_at(multiscale, sigma); },
-      [](const NoiseConditioned&) { return std::nullopt; }, [&](const auto&) { return sigma * sigma; });
+  if (std::holds_alternative<NoiseConditioned>(meaning)) return std::nullopt;
+  return std::pow(density_noise(meaning), 2);
 }
 
 bool is_log_density(const Parametrization& meaning) {

@@ -33,9 +33,9 @@ struct SingleScale {
 // σ₀²∇E is the way back from noise of any level in the range, which the energy is not told.
 struct Multiscale {
   NoiseRange noise{kSigma0, 1};
-  // At each of noise.levels(gains.size()), the multiple of E that is nearest to −log p under that noise.
-  // Without them it is (σ₀/σ)², which is right if each example shows its level, as an image does.
-  std::vector<double> gains;
+  // An image shows its level, so that (σ₀/σ)²·E is −log p under it. A row does not show weak noise, and the
+  // energy takes all of that for one level: see blind_level. It is 0 for images.
+  double blind_below = 0;
 };
 
 // E(y, σ) is −log p of the data under noise of level σ, up to a constant for each level.
@@ -53,11 +53,14 @@ enum class Teaches : std::uint8_t { density, one_level, multiscale, each_level }
 inline Teaches kind_of(const Parametrization& meaning) { return static_cast<Teaches>(meaning.index()); }
 Parametrization parametrization_of(Teaches kind, const NoiseRange& noise);
 
-// The gains for standardised rows that are too short to show their level, until they have been measured.
-std::vector<double> gains_of_short_rows(const NoiseRange& noise);
+// The τ for which 1/τ² is the mean of 1/σ² over those levels of training that standardised rows do not
+// show. There the optimum of mdsm is σ₀²∇E = −τ²∇log p.
+double blind_level(std::vector<double> levels, int64_t columns);
 
 // The noise that training added: from 0 to 0 if none.
 NoiseRange training_noise(const Parametrization& meaning);
+// The part of that in which the energy tells one level from another.
+NoiseRange resolved_noise(const Parametrization& meaning);
 
 // −log p, given the trained energy, on one scale for every kind. p is the data's density under noise of the
 // level density_noise.

@@ -17,6 +17,11 @@ struct Traits {
   bool confined = false;  // it needs no help to rise far from the data
 };
 
+struct ExamplesToFit {
+  std::function<Tensor()> read;  // encoded, and in a random order
+  CategoricalSlots slots;
+};
+
 struct EnergyKind {
   std::string name;
   std::string summary;
@@ -31,7 +36,7 @@ struct EnergyKind {
   bool has_depth = true;
   // For what is fitted to encoded examples before training. It completes the architecture, and gives the
   // weights that are not to start at random.
-  std::function<NamedTensors(Architecture&, const std::function<Tensor()>& examples)> fit;
+  std::function<NamedTensors(Architecture&, const ExamplesToFit&)> fit;
 
   bool offers(std::string_view option) const { return declares(options, option); }
 };

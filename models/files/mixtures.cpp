@@ -1,11 +1,23 @@
 #include <lehr/models/files/mixtures.h>
 
+#include <lehr/autodiff/creation.h>
+
 namespace lehr {
 namespace {
 
 constexpr std::array<const char*, 3> kMixture = {"gaps.weights", "gaps.means", "gaps.covariances"};
-constexpr std::array<const char*, 4> kBase = {"base.log_weights", "base.means", "base.axes",
-                                              "base.variances"};
+
+std::map<std::string, Tensor*> tensors_of(BaseDensity& base) {
+  return {{"base.log_weights", &base.log_weights},
+          {"base.means", &base.means},
+          {"base.axes", &base.axes},
+          {"base.variances", &base.variances},
+          {"base.probabilities", &base.probabilities},
+          {"base.continuous", &base.slots.continuous},
+          {"base.discrete", &base.slots.discrete},
+          {"base.raised", &base.slots.raised},
+          {"base.levels", &base.slots.levels}};
+}
 
 }  // namespace
 
@@ -15,16 +27,15 @@ void put_mixtures(const Model& model, TensorFile& file) {
                          {kMixture[1], mixture.means()},
                          {kMixture[2], mixture.covariances()}});
   }
-  if (const BaseDensity& base = model.architecture.base; base.defined()) {
-    file.tensors.insert({{kBase[0], base.log_weights},
-                         {kBase[1], base.means},
-                         {kBase[2], base.axes},
-                         {kBase[3], base.variances}});
+  BaseDensity base = model.architecture.base;
+  for (const auto& [name, part] : tensors_of(base)) {
+    if (part->defined()) file.tensors[name] = *part;
   }
 }
 
 bool is_mixture_tensor(const std::string& name) {
-  return std::ranges::count(kMixture, name) + std::ranges::count(kBase, name) > 0;
+  BaseDensity none;
+  return std::ranges::count(kMixture, name) > 0 || tensors_of(none).contains(name);
 }
 
 GaussianMixture take_gap_mixture(TensorFile& file, const Shape& example) {
@@ -40,15 +51,14 @@ GaussianMixture take_gap_mixture(TensorFile& file, const Shape& example) {
 
 BaseDensity take_base(TensorFile& file, const Shape& example, std::optional<double> trust) {
   if (!trust) return {};
-  require(file.tensors.contains(kBase[0]) && example.rank() == 1, "the base density is damaged");
-  const int64_t count = file.tensors.at(kBase[0]).size();
-  const auto take = [&](const char* name, const Shape& shape) {
-    Tensor found = find_tensor(file.tensors, name, shape);
-    file.tensors.erase(name);
-    return found;
-  };
-  return {take(kBase[0], {count}), take(kBase[1], {count, example[0]}),
-          take(kBase[2], {count, example[0], example[0]}), take(kBase[3], {count, example[0]}), *trust};
+  BaseDensity base{.trust = *trust};
+  for (const auto& [name, part] : tensors_of(base)) {
+    if (const auto found = file.tensors.extract(name)) *part = found.mapped();
+  }
+  require(base.defined() && example.rank() == 1, "the base density is damaged");
+  // The ops refuse tensors that are missing or do not fit together.
+  base.energy(zeros(example.inserted(0, 1)), scalar(1));
+  return base;
 }
 
 }  // namespace lehr

@@ -134,10 +134,9 @@ Parametrization parametrization_of(const TensorFile& file, const Architecture& a
   if (architecture.noise_input)
     return NoiseConditioned{noise, log_z.empty() ? std::nullopt : std::optional(log_z)};
   if (single) return SingleScale{*single};
-  const std::vector<double> gains = numbers<double>(file, "gains");
-  require(gains.empty() || std::ranges::min(gains) > 0, "the metadata's gains are damaged");
-  const bool unmeasured_table = check_format(file, "model") < 3 && architecture.example.rank() == 1;
-  return Multiscale{noise, unmeasured_table ? gains_of_short_rows(noise) : gains};
+  const bool is_older_table = check_format(file, "model") < 3 && architecture.example.rank() == 1;
+  return Multiscale{noise, is_older_table ? blind_level(noise.levels(128), architecture.example[0])
+                                          : optional_number(file, "blind_below").value_or(0)};
 }
 
 Support support_of(const TensorFile& file, const Shape& example) {
@@ -175,7 +174,7 @@ std::map<std::string, std::string> metadata_of(const Model& model) {
           {"single_sigma", only_if(std::holds_alternative<SingleScale>(meaning), lowest)},
           {"lowest_sigma", only_if(lowest > 0, lowest)},
           {"highest_sigma", only_if(highest > 0, highest)},
-          {"gains", multiscale != nullptr ? listed(multiscale->gains) : ""},
+          {"blind_below", multiscale != nullptr ? text_of(multiscale->blind_below) : ""},
           {"log_z", conditioned != nullptr && conditioned->log_z ? listed(*conditioned->log_z) : ""},
           {"trust", only_if(architecture.base.defined(), architecture.base.trust)},
           {"support_lowest", listed(model.support.lowest)},

@@ -6,6 +6,15 @@
 #include <numbers>
 
 namespace lehr {
+namespace {
+
+void check_within_training(const Model& model, double sigma) {
+  const double highest = training_noise(model.parametrization).highest;
+  require(sigma <= 1.5 * highest, "σ = {} is beyond this model, which was trained up to {}{}", sigma, highest,
+          model.units.unit_range ? ". White is 1, so divide a level out of 255 by 255" : "");
+}
+
+}  // namespace
 
 // Second differences along both axes leave little of an image, and six times the standard deviation of its
 // noise (Immerkær). They are 0 along the edges.
@@ -38,16 +47,14 @@ Tensor posterior_draw(const Energy& energy, const Tensor& noisy, double sigma, c
 
 void check_noise_level(const Model& model, double sigma) {
   require(sigma > 0 && std::isfinite(sigma), "`sigma` must be a positive number, not {}", sigma);
-  const double highest = training_noise(model.parametrization).highest;
-  require(!model.architecture.noise_input || sigma <= 1.5 * highest,
-          "σ = {} is beyond this model, which was trained up to {}{}", sigma, highest,
-          model.units.unit_range ? ". White is 1, so divide a level out of 255 by 255" : "");
+  if (model.architecture.noise_input) check_within_training(model, sigma);
 }
 
 std::optional<double> level_to_denoise(const Model& model, std::optional<double> given) {
   const std::optional<double> own = assumed_noise(model.parametrization);
   if (!given) return own;
   check_noise_level(model, *given);
+  check_within_training(model, *given);
   return given;
 }
 

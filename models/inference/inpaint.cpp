@@ -20,7 +20,7 @@ Tensor fill_whole(const Target& target, const Tensor& examples, const Tensor& ma
   const double variance = std::pow(model.architecture.deviation, 2) + target.noise * target.noise;
 
   // The known values get noise as strong as that in the chains, so that the model sees one level.
-  const Target given = target.transformed([&](const Energy& energy) -> Energy {
+  Target given = target.transformed([&](const Energy& energy) -> Energy {
     return [&, energy](const Tensor& x, const Condition& condition) {
       if (condition.sigma.defined() && target.noise > 0) {
         const Tensor noisy = known + condition.sigma_like(x) * normal_like(x, generator.next());
@@ -32,6 +32,7 @@ Tensor fill_whole(const Target& target, const Tensor& examples, const Tensor& ma
              squared_norm(where(hidden, 0, x), feature_axes(x)) / (2 * variance);
     };
   });
+  given.is_altered = true;
   return where(mask, model.units.decode(sample_encoded(given, known.shape(), key.fold(1), sampling).values),
                examples);
 }

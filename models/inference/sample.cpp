@@ -1,5 +1,8 @@
 #include <lehr/models/inference/sample.h>
 
+#include <lehr/autodiff/functions.h>
+
+#include <cmath>
 #include <numeric>
 
 namespace lehr {
@@ -12,6 +15,17 @@ Tensor draw_classes(const std::vector<double>& shares, int64_t count, const Key&
   for (const double draw : uniform({count}, key).values())
     labels.push_back(std::ranges::lower_bound(bounds, draw) - bounds.begin());
   return Tensor::from(labels, {count});
+}
+
+// Undoing a warp is an exponential, which would make a small excess of an energy's tail enormous.
+Tensor with_tails_held(const Model& model, const Tensor& encoded) {
+  constexpr double kMargin = 0.1;
+  std::vector<double> margins;
+  for (const Feature& feature : model.units.features)
+    margins.insert(margins.end(), feature.slots(), feature.warp.width > 0 ? kMargin : INFINITY);
+  if (margins.empty() || !model.support.is_known()) return encoded;
+  const auto row = [&](const std::vector<double>& values) { return tensor(values, encoded.dtype()); };
+  return clamp(encoded, row(model.support.lowest) - row(margins), row(model.support.highest) + row(margins));
 }
 
 }  // namespace
@@ -30,7 +44,7 @@ Samples draw_samples(const Target& target, int64_t count, const Key& key, const 
   // A class that the target has fixed already stays as it is.
   const Target chosen = target.transformed([&](const Energy& energy) { return energy.of_class(labels); });
   Samples samples = sample_encoded(chosen, model.architecture.example.inserted(0, count), key, sampling);
-  samples.values = model.units.decode(samples.values);
+  samples.values = model.units.decode(with_tails_held(model, samples.values));
   return samples;
 }
 

@@ -2,6 +2,7 @@
 
 #include <lehr/autodiff/compile.h>
 #include <lehr/autodiff/functions.h>
+#include <lehr/models/gaps/filling.h>
 #include <lehr/models/samplers/noise_annealing.h>
 
 #include <cmath>
@@ -24,6 +25,17 @@ Samples from_a_gaussian(const MarkovKernel& kernel, const Target& target, const 
                         const Sampling& sampling) {
   const Chains chains = run_markov_chains(kernel, tempering(target), target.gaussian_start(noise),
                                           *sampling.steps, key, sampling.on_progress);
+  return {target.without_noise(target.density, chains.x, target.noise, key.fold(-1)), chains.report};
+}
+
+Samples from_the_mixture(const MarkovKernel& kernel, const Target& target, const Tensor& noise,
+                         const Key& key, const Sampling& sampling) {
+  const GaussianMixture& mixture = target.model.mixture;
+  const Tensor unknown = full(noise.shape(), NAN);
+  const Tensor drawn = draws_from(mixture, unknown, mixture.responsibilities(unknown), 1, key.fold(0));
+  const Chains chains = run_markov_chains(
+      kernel, [&](const Tensor&) { return target.density; },
+      cast(drawn, noise.dtype()) + target.noise * noise, *sampling.steps, key.fold(1), sampling.on_progress);
   return {target.without_noise(target.density, chains.x, target.noise, key.fold(-1)), chains.report};
 }
 
@@ -113,8 +125,9 @@ SamplerKind markov_sampler(std::string name, std::string summary,
                            std::function<MarkovKernel(const Settings&)> make_kernel) {
   const auto run = [make = std::move(make_kernel)](const Target& target, const Tensor& noise, const Key& key,
                                                    const Sampling& sampling) {
-    return (target.at_any_level ? from_strong_noise : from_a_gaussian)(make(sampling.options), target, noise,
-                                                                       key, sampling);
+    return (target.starts_from_mixture() ? from_the_mixture
+            : target.at_any_level ? from_strong_noise
+                                  : from_a_gaussian)(make(sampling.options), target, noise, key, sampling);
   };
   return {std::move(name), std::move(summary), run, 2000};
 }

@@ -16,14 +16,20 @@ std::vector<SamplerKind>& kinds() {
 
 // The model's own if that suits, and otherwise the cheapest that keeps the data's variance. The flow never
 // corrects itself, so it is only for an energy that was trained to be told the level.
-std::string default_sampler(const Target& target) {
+Sampling default_sampler(const Target& target) {
   const Model& model = target.model;
-  for (const std::string& name : {model.sampler, std::string(model.architecture.noise_input ? "heun" : ""),
-                                  std::string("noise-langevin")}) {
+  std::vector<std::string> choices = {model.sampler};
+  if (model.architecture.noise_input) choices.emplace_back("heun");
+  if (!target.starts_from_mixture()) choices.emplace_back("noise-langevin");
+  for (const std::string& name : choices) {
     const auto kind = std::ranges::find(kinds(), name, &SamplerKind::name);
-    if (kind != kinds().end() && kind->objection(target).empty()) return name;
+    if (kind != kinds().end() && kind->objection(target).empty()) return {name};
   }
-  return "hmc";
+  // A multiscale energy has the shapes of modes right but not their weights, so its chains stay near their
+  // start.
+  constexpr int64_t kLocalSteps = 50;
+  return target.at_any_level && target.starts_from_mixture() ? Sampling{"mala", kLocalSteps}
+                                                             : Sampling{"hmc"};
 }
 
 }  // namespace
@@ -41,7 +47,11 @@ const SamplerKind& find_sampler(const std::string& name) { return find_named(kin
 
 Sampling resolved(const Target& target, Sampling sampling) {
   constexpr int64_t kMostSteps = 100'000'000;
-  if (sampling.sampler.empty()) sampling.sampler = default_sampler(target);
+  if (sampling.sampler.empty()) {
+    const Sampling chosen = default_sampler(target);
+    sampling.sampler = chosen.sampler;
+    if (!sampling.steps) sampling.steps = chosen.steps;
+  }
   const SamplerKind& kind = find_sampler(sampling.sampler);
   sampling.steps = sampling.steps.value_or(kind.steps);
   require(*sampling.steps >= 1 && *sampling.steps <= kMostSteps, "`steps` must be from 1 to {}, not {}",

@@ -94,7 +94,7 @@ Target::Target(const std::vector<Expert>& experts, const std::string& label, dou
     // The product's noise is the product of the experts'.
     if (weight != 0) noise_precision += weight * std::pow(shrink / density_noise(factor.meaning), 2);
 
-    const NoiseRange range = training_noise(factor.meaning);
+    const NoiseRange range = resolved_noise(factor.meaning);
     trained = {least(trained.lowest, range.lowest / shrink), least(trained.highest, range.highest / shrink)};
     const std::optional<Energy> leveled =
         alone ? noise_conditioned(factor.meaning, factor.energy) : factor.at_any_level();
@@ -127,6 +127,11 @@ Target Target::transformed(const std::function<Energy(const Energy&)>& change) c
 Tensor Target::gaussian_start(const Tensor& unit_noise, double sigma) const {
   const Architecture& data = model.architecture;
   return data.mean + std::hypot(data.deviation, sigma / std::sqrt(strength)) * unit_noise;
+}
+
+bool Target::starts_from_mixture() const {
+  return model.mixture.defined() && !is_altered && !model.architecture.noise_input &&
+         model.architecture.classes.empty();
 }
 
 bool Target::draws_away(double sigma) const {

@@ -22,6 +22,10 @@ struct Target {
   // A Gaussian with the data's moments under noise of level σ, made from unit noise.
   Tensor gaussian_start(const Tensor& unit_noise, double sigma = 0) const;
 
+  // Whether the table's own mixture is a fair start for Markov chains. It has the weights of modes that lie
+  // apart, which only an energy that is told the noise level can give by annealing.
+  bool starts_from_mixture() const;
+
   // Takes examples of `energy`, which holds noise of level σ, to clean ones. Where that noise is a fair share
   // of a table's variance they are drawn, and otherwise they are the mean, which for pictures looks better.
   Tensor without_noise(const Energy& energy, const Tensor& x, double sigma, const Key& key) const;

@@ -1,6 +1,7 @@
 // A kernel density estimate: a Gaussian on each of up to `width` training examples, which the model keeps.
 // With no bandwidth it is the exact optimum of denoising score matching on those, so training has nothing to
-// add. The bandwidth is that under which each example is likeliest given the others.
+// add. The bandwidth is that under which each example is likeliest given the others. A flag or
+// a category keeps its value, under the noise that dequantises it.
 
 #include <lehr/autodiff/functions.h>
 #include <lehr/models/zoo/zoo.h>
@@ -11,26 +12,23 @@
 namespace lehr {
 namespace {
 
-Tensor squared_distances(const Tensor& a, const Tensor& b) {
-  return squared_norm(a, 1, Keep::dims) - 2 * linear(a, b) + squared_norm(b, 1);
-}
-
-// −log of the sum of the kernels, from [N, R] squared distances.
-Tensor energy_of(const Tensor& squares, const Tensor& variance, int64_t dimensions) {
-  return -logsumexp(-squares / (2 * variance) - static_cast<double>(dimensions) / 2 * log(variance), 1);
+// Of each row under each centre's kernel, as [N, R], but for a constant. The variances are [N, D] or [1, D].
+Tensor log_kernels(const Tensor& rows, const Tensor& centres, const Tensor& variances) {
+  return linear(rows / variances, centres) - linear(0.5 / variances, square(centres)) -
+         sum(square(rows) / variances + log(variances), 1, Keep::dims) / 2;
 }
 
 struct KernelDensity {
   KernelDensity(const Parameters& parameters, const Architecture& architecture)
       : noise_input(architecture.noise_input),
         centres(parameters.add("centres", zeros({architecture.width, architecture.example.product()}))),
-        bandwidth(parameters.add("bandwidth", scalar(1))) {}
+        bandwidth(parameters.add("bandwidth", ones({1, architecture.example.product()}))) {}
 
   Tensor operator()(const Tensor& x, const Condition& condition) const {
     const Tensor rows = flatten(x);
     const Tensor variance =
         square(stop_gradient(bandwidth)) + (noise_input ? square(condition.sigma_like(rows)) : Operand(0));
-    return energy_of(squared_distances(rows, stop_gradient(centres)), variance, rows.size(1));
+    return -logsumexp(log_kernels(rows, stop_gradient(centres), variance), 1);
   }
 
   Tensor log_z(const Condition&) const {
@@ -44,21 +42,29 @@ struct KernelDensity {
   Variable bandwidth;
 };
 
-NamedTensors fit(Architecture& architecture, const std::function<Tensor()>& read) {
+NamedTensors fit(Architecture& architecture, const ExamplesToFit& examples) {
   constexpr int64_t kMostLeftOut = 500;
-  constexpr int64_t kBandwidths = 40;
-  const Tensor examples = read();
-  architecture.width = std::min(architecture.width, examples.size(0));
-  const Tensor centres = flatten(slice(examples, 0, 0, architecture.width));
-  const int64_t left_out = std::min(architecture.width, kMostLeftOut);
-  const Tensor is_itself = unsqueeze(arange(left_out), 1) == arange(architecture.width);
-  const Tensor squares = where(is_itself, 1e30, squared_distances(slice(centres, 0, 0, left_out), centres));
-  const Tensor bandwidths = architecture.deviation * pow(10, linspace(0.3, -2, kBandwidths));
-  Tensors losses;
-  for (int64_t i = 0; i < kBandwidths; ++i)
-    losses.push_back(mean(energy_of(squares, square(slice(bandwidths, 0, i, i + 1)), centres.size(1))));
-  return {{"centres", centres},
-          {"bandwidth", reshape(take(bandwidths, reshape(argmax(-stack(losses, 0)), {1})), {})}};
+  const CategoricalSlots& slots = examples.slots;
+  Tensor centres = flatten(examples.read());
+  architecture.width = std::min(architecture.width, centres.size(0));
+  centres = slice(centres, 0, 0, architecture.width);
+  if (slots.any())
+    centres = slots.joined(slots.continuous_part(centres), slots.slots_of(slots.values_in(centres)));
+
+  const Tensor left_out = slice(centres, 0, 0, std::min(architecture.width, kMostLeftOut));
+  const Tensor is_itself = unsqueeze(arange(left_out.size(0)), 1) == arange(architecture.width);
+  Tensor best;
+  double best_likelihood = 0;
+  for (const double power : linspace(0.3, -2, 40).values()) {
+    Tensor bandwidth =
+        slots.continuous_part(full({1, centres.size(1)}, architecture.deviation * std::pow(10, power)));
+    if (slots.any()) bandwidth = slots.joined(bandwidth, slice(slots.levels, 0, 2, 3));
+    const Tensor kernels = where(is_itself, -1e30, log_kernels(left_out, centres, square(bandwidth)));
+    const double likelihood = mean(logsumexp(kernels, 1)).item();
+    if (!best.defined() || likelihood > best_likelihood)
+      std::tie(best, best_likelihood) = std::pair(bandwidth, likelihood);
+  }
+  return {{"centres", centres}, {"bandwidth", best}};
 }
 
 }  // namespace

@@ -10,17 +10,19 @@ const Option kComponents{"components", 0,
                          "The most Gaussians in a mixture that an mlp of a table starts from"};
 
 // The mixture may cost about as much as the network does.
-NamedTensors fit_base(Architecture& architecture, const std::function<Tensor()>& examples) {
+NamedTensors fit_base(Architecture& architecture, const ExamplesToFit& examples) {
   constexpr int64_t kMostValues = 1 << 16;
   const auto asked = architecture.get<int64_t>(kComponents);
   require(asked >= 0, "`components` must not be negative, but is {}", asked);
   if (asked == 0) return {};
   require(architecture.example.rank() == 1 && architecture.noise_input && architecture.classes.empty(),
           "`components` is for tables, with a noise input and without classes");
-  const int64_t most = std::min(asked, kMostValues / (architecture.example[0] * architecture.example[0]));
+  const int64_t continuous =
+      examples.slots.any() ? examples.slots.continuous.size() : architecture.example[0];
+  const int64_t most = std::min(asked, kMostValues / std::max<int64_t>(1, continuous * continuous));
   if (most == 0) return {};
   // A model that is being fine-tuned keeps what it knew.
-  const BaseDensity fitted = fit_base_density(examples(), most);
+  const BaseDensity fitted = fit_base_density(examples.read(), most, examples.slots);
   architecture.base = architecture.base.defined() ? average_of(architecture.base, fitted) : fitted;
   return {};
 }

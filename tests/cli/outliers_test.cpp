@@ -64,11 +64,25 @@ TEST_CASE("one dirty file is ranked in one command, with a p-value and the colum
                      top) == "402,height\n400,weight\n");
 }
 
+TEST_CASE("a repeated sentinel, a broken relation and an impossible value all stand out, and are blamed") {
+  const TempFolder folder;
+  const Tensor free = noise(600, 0) * 15 + 120;
+  const Tensor rows = concat({free, slice(free, 1, 0, 1) + 0.4 * normal({600, 1}, Key(1))}, 1);
+  std::string text = csv_of("a,b,c", rows) + "120,120,130\n120,250,120\n-1,120,-1\n";
+  for (int copy = 0; copy < 20; ++copy) text += fmt::format("{0},-999,{0}\n", 110 + copy);
+  put(folder / "in.csv", text);
+  succeeds(folder, "lehr outliers --in in.csv --out s.csv");
+  CHECK(succeeds(folder, "tail -n +2 s.csv | sort -t, -k2 -gr | head -n 26 | awk -F, '$1 >= 600' | wc -l") ==
+        "23\n");
+  CHECK(succeeds(folder, "tail -n 20 s.csv | cut -d, -f4 | uniq") == "b\n");
+}
+
 TEST_CASE("images that are too simple are outliers, as are those that are too complex") {
   const Model model = load_model("fashion-unet");
   const Dataset garments = load_dataset(bundled_images("test"));
-  const Tensor odd =
-      concat({zeros({1, 28, 28, 1}), full({1, 28, 28, 1}, 0.3), uniform({1, 28, 28, 1}, Key(0))}, 0);
+  const Tensor odd = concat(
+      {zeros({1, 28, 28, 1}), 0.3 + 0.03 * normal({1, 28, 28, 1}, Key(1)), uniform({1, 28, 28, 1}, Key(0))},
+      0);
   const Outliers found =
       detect_outliers(model, {garments.rows(100, 40)}, Dataset(concat({garments.rows(0, 20), odd}, 0)));
   const std::span scores(found.scores);

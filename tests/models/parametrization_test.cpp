@@ -55,31 +55,30 @@ TEST_CASE("a multiscale model of short rows is sampled with the data's variance"
     const Model model =
         trained({.model = "mlp", .width = 64, .sigma_max = 1.5, .steps = 3000, .batch = 128, .lr = 0.003},
                 normal({4000, columns}, Key(3)));
-    for (const char* sampler : {"", "hmc"}) {
+    for (const char* sampler : {"", "noise-langevin"}) {
       INFO(columns, " columns by ", std::string(sampler));
       CHECK(std::sqrt(variance(draw_samples(model, 1000, Key(4), {sampler}).values).item()) == near(1, 0.1));
     }
     CHECK_REFUSED(resolved(model, {"heun"}), "cannot see in a row");
     const Tensor clean = normal({4000, columns}, Key(5));
-    const Tensor noisy = clean + 0.7 * normal_like(clean, Key(6));
+    const Tensor noisy = clean + 0.05 * normal_like(clean, Key(6));
     const auto error = [&](std::optional<double> told) {
       return mean(square(denoise(model, noisy, told) - clean)).item();
     };
-    CHECK(error(0.7) < error(std::nullopt));
+    CHECK(error(0.05) < 0.8 * error(std::nullopt));
   }
 }
 
-TEST_CASE("the gains of a multiscale model are saved, and those of an older table are estimated") {
+TEST_CASE("the level that a multiscale model is blind below is saved, and worked out for an older table") {
   const TempFolder folder;
   Model model({"mlp", {2}, 4}, Parameters(Key(0)));
-  model.parametrization = Multiscale{{0.1, 1}, {4, 1}};
+  model.parametrization = Multiscale{{0.1, 1}, 0.2};
   save_model(folder / "m", model);
   const Tensor x = normal({3, 2}, Key(1));
-  CHECK_CLOSE(noise_conditioned(load_model(folder / "m")).at_noise(std::sqrt(0.1))(x), 2 * model.energy(x),
-              1e-5);
-  CHECK_CLOSE(negative_log_density(model)(x), 4 * model.energy(x), 1e-5);
+  CHECK_CLOSE(noise_conditioned(load_model(folder / "m")).at_noise(0.5)(x), model.energy(x) / 25, 1e-5);
+  CHECK_CLOSE(negative_log_density(load_model(folder / "m"))(x), model.energy(x) / 4, 1e-5);
   const Model older = load_model(Path(LEHR_FIXTURES) / "version-1/model.safetensors");
-  CHECK_FALSE(std::get<Multiscale>(older.parametrization).gains.empty());
+  CHECK(density_noise(older.parametrization) == near(std::sqrt(2 * std::log(10) / 99), 0.02));
   CHECK_REFUSED(noise_conditioned(smoothed_gaussian({1}, 0.3)), "not trained over a range of noise");
 }
 

@@ -87,6 +87,37 @@ TEST_CASE("a kernel density of a few dozen rows integrates to 1, with a bandwidt
   CHECK(mean(true_log_p(rows) - log_density(model)(rows)).item() < 0.6);
 }
 
+TEST_CASE("the probabilities of flags, categories and counts add up to 1, and are the data's") {
+  const TempFolder folder;
+  const Tensor draws = uniform({3000, 5}, Key(0));
+  const Tensor flags = cast(slice(draws, 1, 0, 3) < 0.2, DType::f32);
+  const Tensor rows = concat({flags, floor(4 * square(slice(draws, 1, 3, 5)))}, 1);
+  const Tensor place = unsqueeze(arange(8 * 4 * 12, DType::f32), 1);
+  const Tensor sizes = tensor({2, 2, 2, 4, 12});
+  const Tensor digits = floor(place / tensor({1, 2, 4, 8, 32}));
+  const Tensor all = digits - sizes * floor(digits / sizes) - tensor({0, 0, 0, 0, 4});
+  for (const char* recipe : {"mlp", "kde"}) {
+    const Model model = trained(folder, rows, {{"model", recipe}, {"steps", 50}, {"kinds", "4:category"}});
+    CHECK(sum(exp(log_density(model)(all))).item() == near(1, 0.05));
+    const Tensor commonest = tensor({0, 0, 0, 0, 0}, {1, 5});
+    CHECK(exp(log_density(model)(commonest)).item() == near(0.512 * 0.5 * 0.5, 0.3));
+  }
+}
+
+TEST_CASE("a run that memorises its table keeps the weights of its best step, also when it is resumed") {
+  const TempFolder folder;
+  const Dataset data(normal({400, 3}, Key(0)));
+  std::string last;
+  const Listening listening({[&](const std::string& line) { last = line; }});
+  const TrainedRun run = train(
+      {.settings = {{"loss", "ssm-vr"}, {"steps", 1500}, {"preview", 0}}, .data = data, .out = folder / "r"});
+  CHECK(last.starts_with("the held-out loss rose after step"));
+  const std::string saved = contents_of(run.model);
+  train({.data = data, .resume = folder / "r"});
+  CHECK((contents_of(run.model) == saved));
+  CHECK(std::sqrt(variance(sample(load_model(run.model), 500, Key(1), 50)).item()) == near(1, 0.15));
+}
+
 TEST_CASE("a base density recovers any few well separated Gaussians, and draws from them") {
   for (int64_t seed = 0; seed < 4; ++seed) {
     const int64_t modes = 2 + seed;

@@ -42,6 +42,7 @@ TEST_CASE("a recipe survives TOML, whatever its text holds") {
   CHECK_REFUSED(to_toml(Recipe{.data = "\xFF"}), "`data` is not UTF-8");
   CHECK_REFUSED(apply_settings(read, parse_recipe("stepz = 1").settings), "unknown setting 'stepz'");
   CHECK_REFUSED(apply_settings(read, parse_recipe("steps = 1.5").settings), "`steps` must be a whole number");
+  CHECK_REFUSED(parse_recipe(to_toml(recipe, {{"threads", "2"}}) + "lr = 1"), "lr stands under [run]");
   CHECK_REFUSED(parse_recipe("\nsteps ="), "line 2 is not valid TOML");
 }
 

@@ -13,6 +13,8 @@
 namespace lehr {
 namespace {
 
+constexpr double kWeakNoise = 0.01;
+
 // A score in units of how far the ordinary examples' ninth decile lies above their median.
 Function standardised(const Function& score, const Tensor& ordinary) {
   std::vector<double> usual = score(ordinary).values();
@@ -33,6 +35,18 @@ Function energy_as_distance(const Model& model, double sigma, const Tensor& ordi
   };
 }
 
+// 1 where a column that was never negative is, or one of whole numbers has a fraction.
+Tensor impossible_cells(const Units& units, const Tensor& rows) {
+  if (units.features.empty()) return zeros_like(rows);
+  std::vector<double> is_positive;
+  std::vector<double> is_whole;
+  for (const Feature& feature : units.features) {
+    is_positive.push_back(feature.bounds.low >= 0 ? 1 : 0);
+    is_whole.push_back(feature.kind == ColumnKind::whole ? 1 : 0);
+  }
+  return maximum(tensor(is_positive) * (rows < 0), tensor(is_whole) * (floor(rows) < rows));
+}
+
 Function table_score(const Model& model, const Tensor& all, const Tensor& some, bool contaminated) {
   // Strong noise hides the small modes that a model makes of the outliers in its own training data.
   using WeightAtLevel = std::map<double, double>;
@@ -44,8 +58,14 @@ Function table_score(const Model& model, const Tensor& all, const Tensor& some, 
                        some)}};
   for (const auto& [sigma, weight] : weights)
     terms.emplace_back(weight, standardised(energy_as_distance(model, sigma, some), some));
-  return [terms](const Tensor& x) {
-    Tensor total = zeros({x.size(0)});
+  // Only weak noise shows a broken relation between columns. It is too erratic to count for rows that are
+  // near.
+  constexpr double kClearlyOff = 4;
+  const Function off = standardised(energy_as_distance(model, kWeakNoise, some), some);
+  terms.emplace_back(1, [off](const Tensor& x) { return relu(off(x) - kClearlyOff); });
+  return [terms, &model](const Tensor& x) {
+    constexpr double kImpossible = 20;
+    Tensor total = kImpossible * max(impossible_cells(model.units, x), 1);
     for (const auto& [weight, term] : terms) total = total + weight * term(x);
     return total;
   };
@@ -57,17 +77,29 @@ Function image_score(const Model& model, const Tensor& some) {
   const Function own = compile(outlier_score(model));
   const Function strange = standardised([own](const Tensor& x) { return log(own(x) + 1e-20); }, some);
   if (!has_roughness(some)) return strange;
-  const Function plain = standardised(
-      compile([](const Tensor& x) { return -log(mean(roughness(x), feature_axes(x)) + 1e-6); }), some);
-  return [=](const Tensor& x) { return maximum(strange(x), plain(x) - kAllowance); };
+  const auto lack_of = [&](const Function& amount) {
+    return standardised(compile([amount](const Tensor& x) { return -log(amount(x) + 1e-6); }), some);
+  };
+  const Function no_detail = lack_of([](const Tensor& x) { return mean(roughness(x), feature_axes(x)); });
+  const Function no_contrast =
+      lack_of([](const Tensor& x) { return mean(variance(mean_pool2d(x, 4), {1, 2}), 1); });
+  return [=](const Tensor& x) {
+    return maximum(strange(x), maximum(no_detail(x), no_contrast(x)) - kAllowance);
+  };
 }
 
-// The square of how far denoising would move each encoded value.
+// The square of how far denoising would move each encoded value, over the level, for weak to strong noise.
 Function displacement(const Model& model) {
-  constexpr double kLevel = 0.5;
-  const Energy energy = model.confined_energy().at_noise(training_noise(model.parametrization).clamp(kLevel));
-  return compile(
-      [&model, energy](const Tensor& x) { return square(energy.gradient(model.units.encode(x))); });
+  return compile([&model, energy = model.confined_energy()](const Tensor& x) {
+    constexpr double kImpossible = 100;
+    const Tensor encoded = model.units.encode(x);
+    Tensor total = kImpossible * model.units.to_slots(impossible_cells(model.units, x));
+    for (const double level : {kWeakNoise, 0.5, 3.0}) {
+      const double sigma = training_noise(model.parametrization).clamp(level);
+      total = total + square((sigma > 0 ? sigma : 1) * energy.at_noise(sigma).gradient(encoded));
+    }
+    return total;
+  });
 }
 
 // Up to three features, each with a fair part of the worst one's displacement.

@@ -41,6 +41,8 @@ Collection repeated(const Collection& once, int64_t times) {
 void denoise_file(const DenoisingRequest& request) {
   const Model model = load_model(request.model);
   const bool estimates = !level_to_denoise(model, request.sigma);
+  if (request.sigma && assumed_noise(model.parametrization) == 0 && model.example().rank() == 3)
+    notice("this multiscale model sees the level of noise in an image, so `sigma` changes little");
   const Output out(request.out, kinds_for_examples(model.example()), request.inputs());
   const Dataset data = load_for_restoring(request.in, model, request.reading);
   require(data.complete().size() == data.size(), "{} has gaps: impute them before denoising", request.in);

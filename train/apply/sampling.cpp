@@ -8,6 +8,8 @@
 #include <lehr/train/data/writers.h>
 #include <lehr/train/progress.h>
 
+#include <cmath>
+
 namespace lehr {
 namespace {
 
@@ -43,6 +45,26 @@ void remark_on_strays(const Tensor& samples, const Model& model) {
     notice(fmt::format("{} samples lie more than {} standard deviations from the data's mean", strays, kFar));
 }
 
+// A table's columns are encoded with a standard deviation of 1, so a poor model shows without the data.
+void remark_on_width(const Tensor& samples, const Model& model) {
+  constexpr int64_t kEnough = 200;
+  constexpr double kFarOff = 1.4;
+  const std::vector<Feature>& features = model.units.features;
+  if (features.empty() || samples.size(0) < kEnough || !model.support.is_known()) return;
+  const std::vector<double> variances = variance(model.units.encode(samples, Key(0)), 0).values();
+  const std::vector<int64_t> columns = model.units.column_of_slot();
+  for (size_t slot = 0; slot < columns.size(); ++slot) {
+    const double ratio = std::sqrt(variances[slot]);
+    const bool is_short_tailed = model.support.highest[slot] - model.support.lowest[slot] < 10;
+    if (features[columns[slot]].kind == ColumnKind::constant || !features[columns[slot]].codes.empty() ||
+        !is_short_tailed)
+      continue;
+    if (std::max(ratio, 1 / ratio) < kFarOff) continue;
+    return notice(fmt::format("in column {}, the samples have {:.2f} times the data's standard deviation",
+                              label_of(features, columns[slot]), ratio));
+  }
+}
+
 Collection collection_of(const Tensor& samples, const Model& model) {
   Collection collection;
   collection.append(RawArray::of(samples.values<float>(), samples.shape()));
@@ -73,6 +95,7 @@ SamplingResult sample_models(const SamplingRequest& request) {
   const Samples drawn = draw_together(target, request.count, key, sampling);
   SamplingResult result{drawn, sampling.sampler, profile ? profile->table() : ""};
   remark_on_strays(drawn.values, target.model);
+  if (!target.is_altered && request.label.empty()) remark_on_width(drawn.values, target.model);
   if (!out) return result;
 
   const Collection samples = collection_of(drawn.values, target.model);

@@ -74,6 +74,9 @@ Interval fences(std::span<const double> values, const Warp& warp) {
   std::vector<double> others(values.begin(), values.end());
   const double median = nth(others, others.size() / 2);
   std::erase(others, median);
+  // However often they occur, these stand for something other than a measurement.
+  constexpr std::array kSentinels = {-99.0, -999.0, -9999.0, -99999.0, 9999.0, 99999.0, 999999.0};
+  std::erase_if(others, [&](double x) { return std::ranges::count(kSentinels, x) > 0; });
   if (others.size() < kFewestOthers) return {};
   const auto few = static_cast<size_t>(std::ceil(std::sqrt(others.size()) / 4));
   const double low = std::min(median, nth(others, few));

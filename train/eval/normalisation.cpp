@@ -1,8 +1,8 @@
 #include <lehr/train/eval/normalisation.h>
 
 #include <lehr/autodiff/functions.h>
-#include <lehr/train/eval/calibration.h>
 #include <lehr/train/eval/held_out.h>
+#include <lehr/train/eval/samples.h>
 
 #include <cmath>
 #include <numbers>

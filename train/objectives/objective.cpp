@@ -1,5 +1,6 @@
 #include <lehr/train/objectives/objective.h>
 
+#include <lehr/autodiff/creation.h>
 #include <lehr/models/named.h>
 #include <lehr/models/registry.h>
 #include <lehr/train/objectives/contrastive.h>
@@ -73,7 +74,16 @@ Parametrization ObjectiveKind::parametrization(const NoiseLevels& levels, const 
           "{} trains at one noise level: give it with `sigma`, such as `sigma=0.3`", name);
   require(teaches != Teaches::each_level || noise.lowest < noise.highest,
           "{} needs a range of noise levels: for a single one, use `loss=dsm`", name);
-  return normalises ? NoiseConditioned{noise, std::vector{0.0}} : parametrization_of(teaches, noise);
+  Parametrization meaning = parametrization_of(teaches, noise);
+  if (normalises) meaning = NoiseConditioned{noise, std::vector{0.0}};
+  if (auto* const multiscale = std::get_if<Multiscale>(&meaning);
+      multiscale != nullptr && example.rank() == 1) {
+    constexpr int64_t kLevels = 1024;
+    const DeviceScope on_the_host(Device::cpu);
+    multiscale->blind_below = blind_level(
+        own_noise ? noise.levels(kLevels) : levels.drawn_for(zeros({kLevels}), Key(0)).values(), example[0]);
+  }
+  return meaning;
 }
 
 const std::vector<ObjectiveKind>& registered_objectives() { return kinds(); }

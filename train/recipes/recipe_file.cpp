@@ -43,14 +43,20 @@ RecipeFile parse_recipe(const std::string& toml) {
   RecipeFile file;
   for (const auto& [written, value] : parse_table(toml)) {
     if (written == "run" && value.is_table()) {
-      for (const auto& [name, fact] : value.as_table()) file.facts[name] = text_of(value_of(name, fact));
+      constexpr std::array<std::string_view, 5> kFacts = {kFormat, "examples", "device", "precision",
+                                                          "threads"};
+      for (const auto& [name, fact] : value.as_table()) {
+        require(std::ranges::count(kFacts, name) > 0,
+                "{} stands under [run], where no setting is read: move it above", name);
+        file.facts[name] = text_of(value_of(name, fact));
+      }
       continue;
     }
     std::string name = written;
     std::ranges::replace(name, '_', '-');
     require(file.settings.emplace(name, value_of(name, value)).second, "{} is set twice", name);
   }
-  if (file.facts.erase(kFormat) == 0 && !file.facts.empty()) upgrade_record(file.settings);
+  if (file.facts.erase(kFormat) == 0 && file.facts.contains("examples")) upgrade_record(file.settings);
   return file;
 }
 

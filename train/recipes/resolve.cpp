@@ -106,12 +106,16 @@ void take_own_noise(Recipe& recipe, const Settings& given, const Shape& example)
   recipe.sigma_max = highest;
 }
 
-void check_obeyed(const Recipe& recipe, const Settings& settings) {
-  for (const auto& [name, value] : settings) check_applies(recipe, name, quoted_setting(name));
+void check_fits(const Recipe& recipe, const Settings& settings) {
   require(!settings.contains("warmup") || recipe.warmup <= recipe.steps / 2,
           "`warmup` can be at most half of the {} steps, not {}", recipe.steps, recipe.warmup);
   require(!settings.contains("accumulate") || recipe.accumulate <= recipe.batch,
           "`accumulate` can be at most the batch of {}, not {}", recipe.batch, recipe.accumulate);
+}
+
+void check_obeyed(const Recipe& recipe, const Settings& settings) {
+  for (const auto& [name, value] : settings) check_applies(recipe, name, quoted_setting(name));
+  check_fits(recipe, settings);
 }
 
 // A file may spell out a default, and the caller may leave some of its settings behind by changing the
@@ -163,10 +167,11 @@ ResolvedRecipe resolve_recipe(const RecipeRequest& request, const std::optional<
   if (request.recipe.empty()) {
     const std::optional<bool> noise_input = wants_noise_input(caller, wanted, init);
     if (energy.empty()) energy = usual_energy(wanted, examples.is_images(), noise_input.value_or(true));
-    apply_settings(recipe,
-                   recipe_of(energy, noise_input.value_or(find_energy(energy).offers("noise input")),
-                             examples.is_images(),
-                             given.contains("loss") ? wanted.loss == "dual" : !init || is_dual(*init)));
+    apply_settings(recipe, recipe_of(energy, noise_input.value_or(find_energy(energy).offers("noise input")),
+                                     examples.is_images(),
+                                     given.contains("loss") ? wanted.loss == "dual"
+                                     : init                 ? is_dual(*init)
+                                                            : !wanted.conditional));
     // One mixture cannot stand for each of several classes.
     if (wanted.conditional) recipe.options.erase("components");
   }
@@ -186,6 +191,8 @@ ResolvedRecipe resolve_recipe(const RecipeRequest& request, const std::optional<
   take_own_noise(recipe, caller, examples.example());
   recipe.parametrization(examples.example());
   naming_file(request.recipe, [&] { check_file_obeyed(as_in_file, recipe, file); });
+  // A run's record has the warm-up that it was given, which it then cut short.
+  if (record.facts.empty() && !caller.contains("steps")) check_fits(recipe, file);
   check_obeyed(recipe, caller);
   return finished(recipe, examples, record.facts.empty() ? given : caller);
 }

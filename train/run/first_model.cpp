@@ -4,7 +4,7 @@
 #include <lehr/models/files/model_file.h>
 #include <lehr/models/gaps/em.h>
 #include <lehr/train/data/fit_units.h>
-#include <lehr/train/eval/calibration.h>
+#include <lehr/train/eval/samples.h>
 
 #include <cmath>
 #include <unordered_map>
@@ -64,9 +64,15 @@ Model fitted(Model model, const Dataset& data) {
   constexpr int64_t kEnoughValues = 1 << 21;
   const EnergyKind& kind = find_energy(model.architecture.name);
   if (!kind.fit) return model;
-  const int64_t count = std::min(data.size(), ceil_div(kEnoughValues, model.architecture.example.product()));
-  NamedTensors weights =
-      kind.fit(model.architecture, [&] { return encoded_examples(model, data.shuffled(count), count); });
+  const auto read = [&] {
+    // Drawn values blur tight relations between columns, so complete rows are preferred while they are most.
+    const Dataset complete = data.complete();
+    const Dataset& source = complete.size() >= std::max<int64_t>(500, data.size() / 2) ? complete : data;
+    const int64_t count =
+        std::min(source.size(), ceil_div(kEnoughValues, model.architecture.example.product()));
+    return encoded_examples(model, source.shuffled(count), count);
+  };
+  NamedTensors weights = kind.fit(model.architecture, {read, categorical_slots(model.units)});
   weights.merge(model.parameters.values());
   return model.with_weights(weights);
 }
@@ -93,8 +99,9 @@ void check_examples_stay_apart(const Model& model, const Key& key) {
 
 Model fresh(Architecture architecture, const Dataset& data, Kinds kinds, const Key& key) {
   if (data.is_images()) measure_pixels(data, architecture);
-  // An energy with an exact log Z is chosen for its form, which a warp would change.
-  if (!kinds.inference && find_energy(architecture.name).log_z) kinds.inference = Inference::real;
+  // A trained energy with an exact log Z is chosen for its form, which a warp would change.
+  const EnergyKind& kind = find_energy(architecture.name);
+  if (!kinds.inference && kind.log_z && !kind.fit) kinds.inference = Inference::real;
   const Units units = data.units(kinds);
   architecture.example = units.encoded_shape(data.example());
   Model model(architecture, Parameters(key));

@@ -8,6 +8,8 @@
 #include <lehr/train/run/metrics.h>
 #include <lehr/train/run/signals.h>
 
+#include <numeric>
+
 namespace lehr {
 namespace {
 
@@ -30,7 +32,7 @@ struct Cadence {
   static int64_t gradients_to_sample(const Model& model) {
     const Sampling sampling = resolved(model, {});
     const SamplerKind& sampler = find_sampler(sampling.sampler);
-    return sampler.steps * sampler.gradients_in_a_step;
+    return *sampling.steps * sampler.gradients_in_a_step;
   }
 
   int64_t log;
@@ -70,9 +72,13 @@ class Loop {
     }
     save();
     flush_to_disk(folder_.path());
+    if (const std::optional<int64_t> best = trainer_.stopped_early())
+      notice(fmt::format("the held-out loss rose after step {}, so the model is that step's", *best));
   }
 
  private:
+  static constexpr int64_t kFewestToStopBy = 10;
+
   int64_t step() const { return trainer_.steps_done(); }
   bool is_due(int64_t period) const {
     return step() == recipe_.steps || (period > 0 && step() % period == 0);
@@ -80,8 +86,11 @@ class Loop {
 
   void log() {
     const StepReport report = trainer_.report();
-    metrics_.log(report, is_due(every_.measure) ? held_out_.measure(trainer_.averaged_weights())
-                                                : std::vector<double>());
+    const std::vector<double> losses =
+        is_due(every_.measure) ? held_out_.measure(trainer_.averaged_weights()) : std::vector<double>();
+    if (!losses.empty() && data_.held_out.size() >= kFewestToStopBy)
+      trainer_.validate(std::reduce(losses.begin(), losses.end()));
+    metrics_.log(report, losses);
     note_ = fmt::format("loss {:.4g}", report.loss);
   }
 

@@ -3,7 +3,6 @@
 #include <lehr/autodiff/functions.h>
 #include <lehr/ops/evaluate.h>
 #include <lehr/ops/memory_limit.h>
-#include <lehr/train/eval/calibration.h>
 #include <lehr/train/eval/normalisation.h>
 #include <lehr/train/optim/schedule.h>
 #include <lehr/train/run/first_model.h>
@@ -31,7 +30,8 @@ Recipe checked(const Recipe& recipe) {
 
 Model on_base(Model model, const BaseDensity& base) {
   if (!base.defined()) return model;
-  model.architecture.base = {base.log_weights, base.means, base.axes, base.variances};
+  model.architecture.base = base;
+  model.architecture.base.trust = 1;
   return model.with_weights(model.parameters.values());
 }
 
@@ -102,7 +102,26 @@ Trainer::Trainer(const Recipe& recipe, const Dataset& data, const CompileOptions
 
 Model Trainer::model() const { return normalised(model_to_sample(), data_, validation_); }
 
-Model Trainer::model_to_sample() const { return calibrated(model_.with_weights(averaged_weights()), data_); }
+Model Trainer::model_to_sample() const {
+  return model_.with_weights(stopped_early() ? best_ : averaged_weights());
+}
+
+// A network can memorise a small table within seconds. An objective with a state is validated by another
+// loss, which is no ground for stopping.
+void Trainer::validate(double loss) {
+  if (data_.is_images() || !objective_state_.names().empty()) return;
+  latest_loss_ = loss;
+  if (!best_.empty() && !(loss < best_loss_)) return;
+  best_ = averaged_weights();
+  best_loss_ = loss;
+  best_step_ = steps_done_;
+}
+
+std::optional<int64_t> Trainer::stopped_early() const {
+  constexpr double kClearlyWorse = 0.02;
+  return latest_loss_ > best_loss_ + kClearlyWorse * std::abs(best_loss_) ? std::optional(best_step_)
+                                                                          : std::nullopt;
+}
 
 Tensors Trainer::batch_for(Batches& batches, Rows rows, int64_t step) const {
   Tensors batch = {batches.examples(step)};
@@ -237,7 +256,11 @@ NamedTensors Trainer::state() const {
     require(all_finite(variable), "training diverged: {} had overflowed by step {}. Try a lower `lr`", name,
             steps_done_);
   }
-  return {all.begin(), all.end()};
+  NamedTensors saved(all.begin(), all.end());
+  for (const auto& [name, weight] : best_) saved["best." + name] = weight;
+  if (!best_.empty())
+    saved["validation"] = tensor({best_loss_, latest_loss_, static_cast<double>(best_step_)}, DType::f64);
+  return saved;
 }
 
 void Trainer::restore(const NamedTensors& saved) {
@@ -245,6 +268,11 @@ void Trainer::restore(const NamedTensors& saved) {
     variable.assign(find_tensor(saved, name, variable.spec().shape));
   steps_done_ = optimizer_.steps().values<int64_t>()[0];
   require(steps_done_ >= 0, "the step count {} is damaged", steps_done_);
+  if (!saved.contains("validation")) return;
+  const std::vector<double> record = find_tensor(saved, "validation", {3}).values();
+  std::tie(best_loss_, latest_loss_, best_step_) = std::tuple(record[0], record[1], std::llround(record[2]));
+  for (const auto& [name, weight] : averaged_weights())
+    best_[name] = find_tensor(saved, "best." + name, weight.shape());
 }
 
 }  // namespace lehr

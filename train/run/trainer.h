@@ -47,11 +47,17 @@ class Trainer {
   const Recipe& recipe() const { return recipe_; }
   // With the weights as the last step left them.
   const Model& in_training() const { return model_; }
-  // With their exponential moving average (EMA), and calibrated on the data: the model to use.
+  // With their exponential moving average (EMA), and normalised if the objective allows: the model to use.
   Model model() const;
   // The same, without the measurements that only densities need.
   Model model_to_sample() const;
   NamedTensors averaged_weights() const { return optimizer_.averaged_weights(); }
+
+  // Early stopping. Given the validation loss of the EMA, it keeps the best weights so far, and the model has
+  // those for as long as the latest are clearly worse.
+  void validate(double loss);
+  // The step that the model is from, if that is not the last.
+  std::optional<int64_t> stopped_early() const;
 
   // All that a later trainer needs to go on exactly as this one would.
   NamedTensors state() const;
@@ -92,6 +98,10 @@ class Trainer {
   CompiledFunction<Tensors(const Tensors&)> part_step_;
   CompiledFunction<void(const Tensors&)> update_step_;
   int64_t steps_done_ = 0;
+  NamedTensors best_;  // the weights, if any have been validated
+  double best_loss_ = 0;
+  double latest_loss_ = 0;
+  int64_t best_step_ = 0;
 };
 
 }  // namespace lehr

@@ -29,6 +29,7 @@ bool starts_with_title(Records records, size_t width) {
   if (records.size() < 2 || !is_word(records[0].cells[0])) return false;
   const std::vector<std::string>& cells = records[0].cells;
   if (width > 1 && cells.size() == 1) return true;
+  if (width == 1 && std::ranges::none_of(records, has_numbers)) return false;
   const auto header = std::ranges::find_if(
       records.subspan(1), [&](const Record& record) { return record.cells.size() >= width; });
   if (header == records.end() || has_numbers(*header)) return false;
