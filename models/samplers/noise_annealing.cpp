@@ -32,14 +32,16 @@ Tensor down_to_data(const Target& target, const std::vector<double>& levels, con
                               last / std::sqrt(target.strength), key.fold(-1));
 }
 
-std::vector<double> levels_of(const Target& target, const Sampling& sampling) {
-  return noise_schedule(target.trained.highest, target.trained.lowest, *sampling.steps);
-}
-
 Samples by_noise_langevin(const Target& target, const Tensor& noise, const Key& key,
                           const Sampling& sampling) {
-  return {langevin_to_data(target, target.gaussian_start(noise, target.trained.highest),
-                           levels_of(target, sampling), key, sampling.on_progress)};
+  const auto [lowest, highest] = target.trained;
+  // Rows lag behind a level that the energy cannot see, so they spend half of their steps at the last.
+  const Architecture& form = target.model.architecture;
+  const bool lags = !form.noise_input && form.example.rank() == 1;
+  std::vector<double> levels =
+      noise_schedule(highest, lowest, lags ? ceil_div(*sampling.steps, 2) : *sampling.steps);
+  levels.resize(*sampling.steps, lowest);
+  return {langevin_to_data(target, target.gaussian_start(noise, highest), levels, key, sampling.on_progress)};
 }
 
 // The flow never forgets its start, and even the strongest noise does not hide an image's overall shape. So
@@ -52,9 +54,10 @@ Samples by_heun(const Target& target, const Tensor& noise, const Key& key, const
   const auto steps =
       static_cast<int64_t>(std::min(std::round(2 + 2 * widest), static_cast<double>(*sampling.steps)));
   const Tensor start = settle(energy, target.gaussian_start(noise, sigma), sigma, steps, key);
-  return {down_to_data(target, levels_of(target, sampling), key, [&](const auto& levels, double end) {
-    return heun(energy, start, levels, sampling.on_progress, end);
-  })};
+  return {down_to_data(target, noise_schedule(sigma, target.trained.lowest, *sampling.steps), key,
+                       [&](const auto& levels, double end) {
+                         return heun(energy, start, levels, sampling.on_progress, end);
+                       })};
 }
 
 std::string unless_it_has_levels(const Target& target) {

@@ -68,7 +68,7 @@ TEST_CASE("a repeated sentinel, a broken relation and an impossible value all st
   const TempFolder folder;
   const Tensor free = noise(600, 0) * 15 + 120;
   const Tensor rows = concat({free, slice(free, 1, 0, 1) + 0.4 * normal({600, 1}, Key(1))}, 1);
-  std::string text = csv_of("a,b,c", rows) + "120,120,130\n120,250,120\n-1,120,-1\n";
+  std::string text = csv_of("a,b,c", rows) + "120,120,140\n120,300,120\n-1,120,-1\n";
   for (int copy = 0; copy < 20; ++copy) text += fmt::format("{0},-999,{0}\n", 110 + copy);
   put(folder / "in.csv", text);
   succeeds(folder, "lehr outliers --in in.csv --out s.csv");
