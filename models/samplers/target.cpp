@@ -49,7 +49,7 @@ struct Factor {
 
   std::optional<Energy> at_any_level() const {
     const std::optional<Energy> own = noise_conditioned(meaning, energy);
-    if (!own) return own;
+    if (!own) return std::nullopt;
     return [own = *own, range = training_noise(meaning), ratio = shrink](const Tensor& x, Condition given) {
       given.sigma = range.clamp(ratio * given.sigma_like(x));
       return own(x, given);

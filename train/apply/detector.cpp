@@ -16,13 +16,13 @@ namespace {
 constexpr double kWeakNoise = 0.01;
 
 // A score in units of how far the ordinary examples' ninth decile lies above their median.
-Function standardised(const Function& score, const Tensor& ordinary) {
+Function standardised(const Function& score, const Tensor& ordinary, bool contaminated = false) {
   std::vector<double> usual = score(ordinary).values();
   std::ranges::sort(usual);
   const double median = usual[usual.size() / 2];
   double unit = usual[usual.size() * 9 / 10] - median;
-  // Most rows of a discrete table may tie.
-  unit = std::max(unit, (usual[usual.size() * 99 / 100] - median) / 10);
+  // Most rows of a discrete table may tie. The top percentile then sets the unit, unless it is outliers.
+  if (!contaminated || unit == 0) unit = std::max(unit, (usual[usual.size() * 99 / 100] - median) / 10);
   return [=](const Tensor& x) { return (score(x) - median) / (unit > 0 ? unit : 1); };
 }
 
@@ -55,13 +55,13 @@ Function table_score(const Model& model, const Tensor& all, const Tensor& some, 
   const auto isolation = std::make_shared<Isolation>(model.units, all, contaminated);
   std::vector<std::pair<double, Function>> terms = {
       {1, standardised([isolation](const Tensor& x) { return Tensor::from((*isolation)(x), {x.size(0)}); },
-                       some)}};
+                       some, contaminated)}};
   for (const auto& [sigma, weight] : weights)
-    terms.emplace_back(weight, standardised(energy_as_distance(model, sigma, some), some));
+    terms.emplace_back(weight, standardised(energy_as_distance(model, sigma, some), some, contaminated));
   // Only weak noise shows a broken relation between columns. It is too erratic to count for rows that are
   // near.
   constexpr double kClearlyOff = 4;
-  const Function off = standardised(energy_as_distance(model, kWeakNoise, some), some);
+  const Function off = standardised(energy_as_distance(model, kWeakNoise, some), some, contaminated);
   terms.emplace_back(1, [off](const Tensor& x) { return relu(off(x) - kClearlyOff); });
   return [terms, &model](const Tensor& x) {
     constexpr double kImpossible = 20;
