@@ -126,7 +126,7 @@ TEST_CASE("a run finishes even if its program is replaced meanwhile") {
 
 TEST_CASE("a run folder of each version can be extended") {
   const Workspace folder;
-  for (const std::string version : {"version-1", "version-2"}) {
+  for (const std::string version : {"version-1", "version-2", "version-3"}) {
     fs::copy(fixture(version), folder / version);
     const Outcome outcome = run_program(folder, "lehr train --steps 12 --resume " + version);
     CHECK(outcome.err.find("resuming after step 10") != std::string::npos);

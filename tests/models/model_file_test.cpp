@@ -34,6 +34,15 @@ TEST_CASE("a model file of version 2 opens whole") {
   CHECK_CLOSE(model(x, {scalar(0.5), model.label_of("1")}), tensor({2.302084, 2.6707127}), 1e-5);
 }
 
+TEST_CASE("a model file of version 3 opens whole, and gives the densities that it gave when it was saved") {
+  const Model model = load_model(fixture("version-3"));
+  CHECK(model.units.names() == std::vector<std::string>{"plan", "member", "kids", "weight"});
+  CHECK((model.mixture.defined() && model.architecture.base.slots.any()));
+  const Tensor rows = load_dataset(fixture("version-3/people.csv"), options_for(model)).rows(0, 2);
+  CHECK_CLOSE(log_density(model)(rows), tensor({-7.2361717, -6.3030715}), 1e-5);
+  CHECK(ordinary_for(model, fixture("version-3")).chosen_from == 40);
+}
+
 TEST_CASE("a model comes back as it was saved, and a resnet's file holds only its weights") {
   const TempFolder folder;
   Model model({"resnet6", {6, 9, 3}, 2}, Parameters(Key(1)));
