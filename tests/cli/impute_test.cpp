@@ -81,8 +81,8 @@ TEST_CASE("a table with no complete row is learnt, imputed, scored and evaluated
 TEST_CASE("any loss trains on gaps") {
   const GappyTable folder;
   for (const std::string loss : {"mdsm", "ssm-vr", "pcd"}) {
-    succeeds(folder, kTrain + "--steps 3 --preview 0 --model mlp --loss " + loss + " --out " + loss);
-    succeeds(folder, "lehr impute " + loss + " --in in.csv --out " + loss + ".npy");
+    succeeds(folder, fmt::format("{0}--steps 3 --preview 0 --model mlp --loss {1} --out {1}", kTrain, loss));
+    succeeds(folder, fmt::format("lehr impute {0} --in in.csv --out {0}.npy", loss));
     CHECK(load_dataset(folder / (loss + ".npy")).complete().size() == 600);
   }
 }

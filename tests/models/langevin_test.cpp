@@ -61,7 +61,7 @@ TEST_CASE("chains stay within the noise range that a model was trained on") {
                      return [](const Tensor& x) { return bowl(x / kSigma0) - sum(pow(x, 4), 1) / 0.09; };
                    }});
   Model model({"crater", {1}}, Parameters(Key(0)));
-  CHECK_REFUSED(draw_samples(model, 100, Key(1), {"langevin", 300}).values, "the sampler diverged");
+  CHECK_REFUSED(draw_samples(model, 100, Key(1), {"langevin", 300}), "the sampler diverged");
   model.parametrization = Multiscale{{0.1, 0.2}};
   CHECK(max(abs(draw_samples(model, 100, Key(1), {"langevin", 300}).values)).item() < 0.05);
 }

@@ -75,7 +75,7 @@ Function table_score(const Model& model, const Tensor& all, const Tensor& some, 
 Function image_score(const Model& model, const Tensor& some) {
   constexpr double kAllowance = 2.5;
   const Function own = compile(outlier_score(model));
-  const Function strange = standardised([own](const Tensor& x) { return log(own(x) + 1e-20); }, some);
+  Function strange = standardised([own](const Tensor& x) { return log(own(x) + 1e-20); }, some);
   if (!has_roughness(some)) return strange;
   const auto lack_of = [&](const Function& amount) {
     return standardised(compile([amount](const Tensor& x) { return -log(amount(x) + 1e-6); }), some);

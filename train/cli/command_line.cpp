@@ -88,14 +88,18 @@ class CommandLine {
     return command;
   }
 
-  // It completes the request with what all commands share, and runs it.
+  // With what all commands share.
+  template <class Request>
+  const Request& completed(Request& request) const {
+    if constexpr (requires { request.seed; }) request.seed = seed_;
+    if constexpr (requires { request.reading; }) apply_settings(request.reading, reading_);
+    return request;
+  }
+
   template <class Request>
   CLI::App& add_request(const std::string& name, const std::string& summary, Request& request) {
-    CLI::App& command = add_command(name, summary, [this, &request] {
-      if constexpr (requires { request.seed; }) request.seed = seed_;
-      if constexpr (requires { request.reading; }) apply_settings(request.reading, reading_);
-      run_command(request);
-    });
+    CLI::App& command =
+        add_command(name, summary, [this, &request] { run_command(this->completed(request)); });
     constexpr const char* kModelHelp = "A run folder, a .safetensors file or a shipped model's name";
     if constexpr (requires { request.models; })
       command.add_option("MODEL", request.models, kModelHelp)->required();

@@ -58,7 +58,7 @@ class JobDisplay {
 std::string flag_for(const std::string& setting) {
   const size_t equals = setting.find('=');
   const std::string name = setting.substr(0, equals);
-  const std::string flag = name == "count" ? "-n" : "--" + name;
+  std::string flag = name == "count" ? "-n" : "--" + name;
   if (equals == std::string::npos) return flag;
   const std::string value = setting.substr(equals + 1);
   return flag + (value == "true" || value == "false" ? "=" : " ") + value;

@@ -152,7 +152,7 @@ ColumnKind kind_of(const Feature& feature) {
 }
 
 // Sets the warp and the atoms. `usual` is without gross errors.
-void shape_tails(Feature& feature, Values usual, double standard_deviation) {
+void shape_tails(Feature& feature, const Values& usual, double standard_deviation) {
   const Interval range = range_of(usual);
   // Small counts are spread widely enough by their own steps.
   const bool fine = standard_deviation > 4 * feature.step;
@@ -215,7 +215,7 @@ Feature numeric(Feature feature, const Values& values, std::optional<ColumnKind>
 
 }  // namespace
 
-Feature fit_feature(const Feature& read, Values values, std::optional<ColumnKind> asked,
+Feature fit_feature(const Feature& read, const Values& values, std::optional<ColumnKind> asked,
                     Inference inference) {
   require(!values.empty(), "has no values to learn from: leave it out");
   if (inference == Inference::legacy) {

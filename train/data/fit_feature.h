@@ -7,7 +7,7 @@
 namespace lehr {
 
 // `read` is what the file's text has decided.
-Feature fit_feature(const Feature& read, std::vector<double> values, std::optional<ColumnKind> asked,
+Feature fit_feature(const Feature& read, const std::vector<double>& values, std::optional<ColumnKind> asked,
                     Inference inference);
 
 // The same encoding, under which these values are valid too.
