@@ -12,11 +12,6 @@
 namespace lehr {
 namespace {
 
-bool has_gaps(const Dataset& data, int64_t index) {
-  return !data.is_images() && std::ranges::any_of(data.collection()[index].values(),
-                                                  [](double value) { return std::isnan(value); });
-}
-
 // Importance sampling: p(observed) is the mean of p(row)/q(hidden | observed) over the mixture's draws.
 Function log_marginal(const Model& model, std::optional<double> sigma) {
   constexpr int64_t kDraws = 64;
@@ -41,7 +36,7 @@ std::vector<float> log_densities(const Model& model, const Dataset& data, std::o
   std::vector<int64_t> whole;
   std::vector<int64_t> gappy;
   for (int64_t index = 0; index < data.size(); ++index)
-    (has_gaps(data, index) ? gappy : whole).push_back(index);
+    (data.has_gaps(index) ? gappy : whole).push_back(index);
   if (gappy.empty()) return mean_over_patches(data, "scoring", of_whole);
 
   std::vector<float> all(data.size());

@@ -116,13 +116,18 @@ std::pair<Dataset, Dataset> Dataset::split(int64_t count) const {
   return {subset(rest), subset(std::span(order).first(count))};
 }
 
+bool Dataset::has_gaps(int64_t index) const {
+  if (is_images()) return false;
+  std::vector<float> row(example_[0]);
+  read(index, row);
+  return std::ranges::any_of(row, [](float value) { return std::isnan(value); });
+}
+
 Dataset Dataset::complete() const {
   if (is_images()) return *this;
   std::vector<int64_t> indices;
-  std::vector<float> row(example_[0]);
   for (int64_t index = 0; index < size(); ++index) {
-    read(index, row);
-    if (std::ranges::none_of(row, [](float value) { return std::isnan(value); })) indices.push_back(index);
+    if (!has_gaps(index)) indices.push_back(index);
   }
   return std::ssize(indices) == size() ? *this : subset(indices);
 }

@@ -54,6 +54,7 @@ class Dataset {
 
   // The rows of a table that have no gaps, or all the images.
   Dataset complete() const;
+  bool has_gaps(int64_t index) const;
 
   // A table's are fitted to its columns. Images are taken as they are.
   Units units(const Kinds& kinds = {}) const;
